@@ -1,0 +1,123 @@
+#' Fit, predict or evaluate in a worker process
+#'
+#' Drop-ins for `fit()`, `predict()` and `evaluate()`. The work runs in a separate process, so a
+#' crash in TensorFlow's native code becomes an R error that names its cause. Where another setting
+#' can cure the crash, training resumes from its last checkpoint.
+#'
+#' `model` is trained in place, optimizer included. With the same seed on the CPU, Keras 3 gives the
+#' same bits as `fit()`. Building, compiling and `adapt()` still run in your session, as do
+#' callbacks and generators that you wrote. R code inside the model runs in the worker.
+#'
+#' @section Conditions:
+#' Errors inherit from `safefit_error`:
+#' * `safefit_crash`: the worker died, or passed its `memory_limit`.
+#' * `safefit_timeout`: it hung, or passed its `timeout` or `stall_timeout`.
+#' * `safefit_job_error`: an ordinary error in the model or the data.
+#'
+#' Each has `$diagnosis`, `$history`, `$epoch`, `$log` and `$run`. After a crash the model holds the
+#' last checkpoint. After an interrupt it holds the training done so far. Success after a crash
+#' raises the warning `safefit_recovered`.
+#'
+#' @param model A Keras model from the package keras3 or keras, or from
+#'   `reticulate::import("keras")`. It can also be given as `object =`.
+#' @param ... The arguments of `fit()`, `predict()` or `evaluate()`, with the defaults of the package
+#'   that made the model.
+#' @param settings How TensorFlow is set up in the worker: see [tf_settings()].
+#' @param control How the worker is supervised: see [safe_control()].
+#' @return What `fit()`, `predict()` or `evaluate()` returns. For a model from
+#'   `reticulate::import()`, the history is a list of `params` and `metrics` with a `plot()` method.
+#' @seealso [safe_last_run()], [safe_mode()]
+#' @examples
+#' \dontrun{
+#' history <- safe_fit(model, x, y, epochs = 10, validation_split = 0.2)
+#' plot(history)
+#' safe_predict(model, x, settings = tf_settings(device = "cpu"))
+#' }
+#' @export
+safe_fit <- function(model, ..., settings = tf_settings(), control = safe_control()) {
+  fit <- in_worker("fit", as_options(settings, control))
+  invisible(if (missing(model)) fit(...) else fit(model, ...))
+}
+
+#' @rdname safe_fit
+#' @export
+safe_predict <- function(model, ..., settings = tf_settings(), control = safe_control()) {
+  predict <- in_worker("predict", as_options(settings, control))
+  if (missing(model)) predict(...) else predict(model, ...)
+}
+
+#' @rdname safe_fit
+#' @export
+safe_evaluate <- function(model, ..., settings = tf_settings(), control = safe_control()) {
+  evaluate <- in_worker("evaluate", as_options(settings, control))
+  if (missing(model)) evaluate(...) else evaluate(model, ...)
+}
+
+# A function like the generic `kind`, whose work goes to the core's `action`.
+in_worker <- function(kind, options, action = "run", extra = NULL, call = rlang::caller_env()) {
+  force(call)
+  function(object, ...) {
+    if (missing(object) || !inherits(object, "python.builtin.object")) {
+      refuse_model(if (!missing(object)) object, call)
+    }
+    if (reticulate::py_is_null_xptr(object)) {
+      refuse(
+        "This model belongs to an R session that has ended, and `saveRDS()` cannot keep one.",
+        ">" = "Build it again, or load it from a file that Keras saved.",
+        call = call
+      )
+    }
+    generic <- switch(kind, fit = generics::fit, evaluate = generics::evaluate, stats::predict)
+    is_bare <- !has_method(kind, generic, object)
+    stand_in <- core_object("stand_in", object, options, is_bare, action, extra, call = call)
+    assign("convert", TRUE, envir = stand_in)
+    if (is_bare) {
+      return(with_conditions(call_bare(stand_in, kind, ...), call))
+    }
+    class(stand_in) <- class(object)
+    with_conditions(generic(stand_in, ...), call)
+  }
+}
+
+refuse_model <- function(object, call) {
+  refuse(
+    paste0("`model` must be a Keras model, not an object of class ", class(object)[[1]], "."),
+    ">" = "If it calls Keras for you, call `safe_mode()` first, or use `with_safe_mode()`.",
+    call = call
+  )
+}
+
+has_method <- function(kind, generic, object) {
+  find <- function(class) utils::getS3method(kind, class, TRUE, envir = environment(generic))
+  !all(vapply(lapply(class(object), find), is.null, NA))
+}
+
+call_bare <- function(stand_in, kind, ...) {
+  args <- list(...)
+  given <- rlang::names2(args)
+  is_data <- given %in% c("x", "y", "sample_weight", "validation_data")
+  is_data[utils::head(which(given == ""), if (kind == "predict") 1 else 2 - sum(given %in% c("x", "y")))] <- TRUE
+  args[is_data] <- lapply(args[is_data], as_arrays)
+  args[given == "class_weight"] <- lapply(args[given == "class_weight"], as.list)
+  value <- do.call(stand_in[[kind]], args)
+  if (kind == "fit") as_history(core("history_of", value), bare = TRUE) else value
+}
+
+as_arrays <- function(x) {
+  if (is.null(x) || inherits(x, "python.builtin.object") || isS4(x)) {
+    x
+  } else if (is.function(x)) {
+    reticulate::py_iterator(function() {
+      batch <- x()
+      if (!is.null(batch)) do.call(reticulate::tuple, unname(as_arrays(batch)))
+    })
+  } else if (is.data.frame(x)) {
+    as.matrix(x)
+  } else if (is.list(x)) {
+    lapply(x, as_arrays)
+  } else if (is.factor(x)) {
+    as.array(as.integer(x) - 1L)
+  } else {
+    as.array(x)
+  }
+}

@@ -1,0 +1,74 @@
+#' safefit: train Keras models without losing the R session
+#'
+#' Start with [safe_fit()], or with [safe_mode()] when another package calls Keras for you.
+#'
+#' @section The GPU is the worker's:
+#' TensorFlow takes nearly all GPU memory in the first process that uses it, and a broken driver can
+#' end that process. So where there is an NVIDIA driver, `library(safefit)` hides the GPU from your
+#' session by setting `CUDA_VISIBLE_DEVICES=-1`, and workers get it back. Attach safefit before you
+#' build a model. Plain `predict()` and other packages then use the CPU.
+#'
+#' To opt out, set `options(safefit.hide_gpu = FALSE)` before attaching. Detaching undoes it, and
+#' `safefit::` alone changes nothing.
+#' @keywords internal
+"_PACKAGE"
+
+.onAttach <- function(libname, pkgname) {
+  if (isFALSE(getOption("safefit.hide_gpu")) || !has_gpu_driver()) {
+    return(invisible())
+  }
+  if (python_is_running() && isTRUE(try(core("holds_gpu"), silent = TRUE))) {
+    packageStartupMessage(
+      "safefit: TensorFlow already holds the GPU in this session, so a worker may find no memory ",
+      "left. Restart R, and call library(safefit) before building a model."
+    )
+  } else if (hide_gpu()) {
+    packageStartupMessage(
+      "safefit: the GPU is kept for the worker, so other code in this session cannot use it. ",
+      "To opt out, set options(safefit.hide_gpu = FALSE) before library(safefit)."
+    )
+  }
+}
+
+.onDetach <- function(libpath) {
+  original <- the$visible_devices
+  if (!is.null(original)) {
+    the$visible_devices <- NULL
+    Sys.unsetenv("SAFEFIT_CUDA_VISIBLE_DEVICES")
+    if (Sys.getenv("CUDA_VISIBLE_DEVICES") == "-1") {
+      Sys.unsetenv("CUDA_VISIBLE_DEVICES")
+      if (original != "unset") Sys.setenv(CUDA_VISIBLE_DEVICES = original)
+    }
+    tell_core_about_gpu()
+  }
+}
+
+# From files alone, as in the core's gpu.py: loading a broken driver could end the session.
+has_gpu_driver <- function() {
+  folders <- strsplit(Sys.getenv("LD_LIBRARY_PATH"), .Platform$path.sep, fixed = TRUE)[[1]]
+  any(file.exists(c(
+    "/proc/driver/nvidia/version",
+    file.path(c("/usr/lib/wsl/lib", folders), "libcuda.so.1"),
+    file.path(Sys.getenv("SystemRoot"), "System32", "nvcuda.dll")
+  )))
+}
+
+hide_gpu <- function() {
+  original <- Sys.getenv("CUDA_VISIBLE_DEVICES", unset = "unset")
+  # Hidden already, by the user or by safefit in a parent process.
+  if (original %in% c("-1", "")) {
+    if (nzchar(Sys.getenv("SAFEFIT_CUDA_VISIBLE_DEVICES"))) tell_core_about_gpu()
+    return(FALSE)
+  }
+  the$visible_devices <- original
+  Sys.setenv(SAFEFIT_CUDA_VISIBLE_DEVICES = original, CUDA_VISIBLE_DEVICES = "-1")
+  tell_core_about_gpu()
+  TRUE
+}
+
+tell_core_about_gpu <- function() {
+  # A missing Python package is reported by the first call that needs it, not by someone else's.
+  when_python_runs("gpu", function() {
+    try(core("note_hidden_gpu", nzchar(Sys.getenv("SAFEFIT_CUDA_VISIBLE_DEVICES"))), silent = TRUE)
+  })
+}

@@ -1,0 +1,8 @@
+# Runs at install time. R installs only what is under inst/, and python/ is also a pip package.
+local({
+  target <- Sys.getenv("R_PACKAGE_DIR")
+  if (nzchar(target) && dir.exists("python/safefit")) {
+    dir.create(file.path(target, "python"), showWarnings = FALSE)
+    stopifnot(file.copy("python/safefit", file.path(target, "python"), recursive = TRUE))
+  }
+})

@@ -1,0 +1,151 @@
+# What a value needs in another process: the bindings that its functions use, the environments that
+# it holds as values, and anything in it that cannot travel. Nothing else of an enclosing
+# environment is sent, since that often holds the training data or an open connection.
+find_needs <- function(value) {
+  needs <- new.env()
+  needs$bindings <- list()
+  visit_value(value, needs)
+  as.list(needs)
+}
+
+visit_value <- function(x, needs) {
+  if (is.environment(x)) {
+    needs$whole <- c(needs$whole, rlang::obj_address(x))
+    return()
+  }
+  if (inherits(x, "connection") && !is.null(attr(x, "conn_id"))) {
+    needs$obstacle <- "a connection"
+    return()
+  }
+  if (typeof(x) == "externalptr") {
+    needs$obstacle <- "an external pointer"
+  } else if (typeof(x) == "closure") {
+    add_bindings(free_names(call("function", formals(x), body(x))), environment(x), needs)
+  } else if (is.list(x)) {
+    for (i in seq_along(unclass(x))) visit_value(.subset2(x, i), needs)
+  }
+  for (name in setdiff(names(attributes(x)), c("srcref", ".internal.selfref", "names", "row.names"))) {
+    if (name == ".Environment" && is.language(x)) {
+      add_bindings(free_names(as.call(as.list(unclass(x)))), attr(x, name), needs)
+    } else {
+      visit_value(attr(x, name, exact = TRUE), needs)
+    }
+  }
+}
+
+add_bindings <- function(free, env, needs) {
+  add <- function(name, home) {
+    if (!is.null(home)) {
+      needs$bindings <- c(needs$bindings, list(c(describe_environment(home), name = name)))
+    }
+  }
+  if (is_map(env)) {
+    return()
+  }
+  for (name in free$variables) add(name, home_of(name, env, "any"))
+  for (name in free$functions) add(name, home_of(name, env, "function"))
+  for (name in free$assigned_above) add(name, home_of(name, env, "any", globalenv()))
+  if (!isNamespace(topenv(env)) || !nzchar(environmentName(env))) {
+    for (name in global_methods(free$functions)) add(name, globalenv())
+  }
+}
+
+# The environment that binds `name`, or NULL where a package supplies it.
+home_of <- function(name, env, mode, otherwise = NULL) {
+  while (!identical(env, emptyenv())) {
+    binds <- exists(name, envir = env, inherits = FALSE) &&
+      (mode == "any" || is.function(binding_value(env, name)$value))
+    if (binds) {
+      is_package <- isNamespace(env) || grepl("^(base$|package:|imports:)", environmentName(env))
+      return(if (!is_package) env)
+    }
+    env <- parent.env(env)
+  }
+  otherwise
+}
+
+# S3 methods that the user wrote for these generics.
+global_methods <- function(generics) {
+  candidates <- grep(".", ls(globalenv()), fixed = TRUE, value = TRUE)
+  Filter(
+    function(name) any(startsWith(name, paste0(generics, "."))) && is.function(globalenv()[[name]]),
+    candidates
+  )
+}
+
+# The names that code may read before it assigns them. codetools would miss `x <- x + 1` and
+# formulas, and would take the targets of Keras' `%<-%` and `%as%` for globals.
+free_names <- function(code) {
+  found <- new.env()
+  walk_code(code, character(), found)
+  lapply(as.list(found), unique)
+}
+
+# Returns the names that are certain to be local after `code`.
+walk_code <- function(code, local, found) {
+  note <- function(kind, name) {
+    if (nzchar(name) && !name %in% local) found[[kind]] <- c(found[[kind]], name)
+  }
+  if (is.symbol(code)) {
+    note("variables", sub("^\\.\\.[0-9]+$", "...", as.character(code)))
+  }
+  if (!is.call(code)) {
+    return(local)
+  }
+  head <- if (is.symbol(code[[1]])) as.character(code[[1]]) else ""
+  parts <- as.list(code)[-1]
+  parts <- parts[!vapply(parts, rlang::is_missing, NA)]
+  # A local of that name that is no function does not hide a function.
+  if (nzchar(head)) found$functions <- c(found$functions, head) else walk_code(code[[1]], local, found)
+  if (head %in% c("get", "get0", "exists", "do.call", "match.fun") && length(parts) && rlang::is_string(parts[[1]])) {
+    note("variables", parts[[1]])
+  }
+  walk_call(head, parts, local, found)
+}
+
+walk_call <- function(head, parts, local, found) {
+  in_order <- function(parts, local) Reduce(function(l, part) walk_code(part, l, found), parts, local)
+  switch(head,
+    "::" = , ":::" = local,
+    "$" = , "@" = in_order(parts[1], local),
+    "{" = , "(" = , "with" = in_order(parts, local),
+    "function" = {
+      formals <- as.list(parts[[1]])
+      in_order(c(formals[!vapply(formals, rlang::is_missing, NA)], parts[2]), c(local, names(formals)))
+      local
+    },
+    "<-" = , "=" = , "<<-" = , "%<-%" = walk_assignment(head, parts[[1]], in_order(parts[2], local), found),
+    "%as%" = c(in_order(parts[1], local), all.vars(parts[[2]])),
+    "for" = {
+      in_order(parts[3], c(in_order(parts[2], local), as.character(parts[[1]])))
+      local
+    },
+    "if" = {
+      local <- in_order(parts[1], local)
+      intersect(in_order(parts[2], local), in_order(parts[-(1:2)], local))
+    },
+    {
+      lapply(parts, walk_code, local, found)
+      local
+    }
+  )
+}
+
+walk_assignment <- function(operator, target, local, found) {
+  unpacks <- operator == "%<-%" || (rlang::is_call(target, "[") && identical(target[[2]], quote(.)))
+  if (unpacks) {
+    return(c(local, all.vars(target)))
+  }
+  if (is.call(target)) {
+    walk_code(target, local, found)
+  }
+  while (is.call(target)) {
+    found$functions <- c(found$functions, paste0(deparse1(target[[1]]), "<-"))
+    target <- target[[2]]
+  }
+  if (operator != "<<-") {
+    return(c(local, as.character(target)))
+  }
+  found$assigned_above <- c(found$assigned_above, as.character(target))
+  local
+}

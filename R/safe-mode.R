@@ -1,0 +1,47 @@
+#' Protect every Keras call, whoever makes it
+#'
+#' Sends every Keras `fit`, `predict` and `evaluate` to the worker, including those that parsnip,
+#' caret or a tuner makes for you. Turning it off restores Keras exactly.
+#'
+#' @param on Whether safe mode is on.
+#' @param code Code to run in safe mode. The earlier mode returns afterwards, even after an error.
+#' @inheritParams safe_fit
+#' @return `safe_mode()` invisibly returns whether it was on before. `with_safe_mode()` returns the
+#'   value of `code`.
+#' @examples
+#' \dontrun{
+#' safe_mode()
+#' with_safe_mode(fit(workflow, data), settings = tf_settings(device = "cpu"))
+#' }
+#' @export
+safe_mode <- function(on = TRUE, settings = tf_settings(), control = safe_control()) {
+  if (!rlang::is_bool(on)) {
+    refuse("`on` must be TRUE or FALSE.")
+  }
+  invisible(!is.null(set_mode(if (on) as_options(settings, control))))
+}
+
+#' @rdname safe_mode
+#' @export
+with_safe_mode <- function(code, settings = tf_settings(), control = safe_control()) {
+  before <- set_mode(as_options(settings, control))
+  on.exit(set_mode(before))
+  code
+}
+
+# At the top of a script Python has not been chosen yet, so the mode waits for it to start.
+set_mode <- function(options) {
+  before <- the$mode
+  the$mode <- options
+  when_python_runs("mode", function() core("route", the$mode))
+  before
+}
+
+when_python_runs <- function(name, action) {
+  if (python_is_running()) {
+    action()
+  } else if (!name %in% the$waiting) {
+    the$waiting <- c(the$waiting, name)
+    setHook("reticulate.onPyInit", action)
+  }
+}

@@ -1,0 +1,130 @@
+# How R values cross to another process, for the core's mirror (r_code.py).
+#
+# A value is serialized with its environments and Python objects left out as references. The core
+# sends each of those once, and each binding that the value's code uses, so identity is kept.
+
+box <- function(value) {
+  force(value)
+  function() value
+}
+
+is_python_reference <- function(x) {
+  is.environment(x) && exists("pyobj", envir = x, inherits = FALSE)
+}
+
+# A fastmap's entries are behind an external pointer, so they travel through its own methods.
+is_map <- function(env) {
+  exists("key_idx_map", envir = env, inherits = FALSE)
+}
+
+describe_environment <- function(env, whole = FALSE) {
+  kind <- if (identical(env, globalenv())) "global" else if (is_map(env)) "map" else "plain"
+  list(address = rlang::obj_address(env), box = box(env), kind = kind, whole = whole)
+}
+
+freeze <- function(boxed) {
+  value <- boxed()
+  needs <- find_needs(value)
+  references <- list()
+  refer <- function(x) {
+    if (!is.environment(x) || inherits(x, "srcfile")) {
+      return(NULL)
+    }
+    position <- length(references) + 1
+    if (is_python_reference(x)) {
+      convert <- !isFALSE(get0("convert", envir = x, inherits = FALSE))
+      references[[position]] <<- list(object = x)
+      return(c(as.character(position), convert, oldClass(x)))
+    }
+    references[[position]] <<- describe_environment(x, rlang::obj_address(x) %in% needs$whole)
+    as.character(position)
+  }
+  data <- serialize(value, NULL, refhook = refer)
+  list(data = data, references = references, bindings = needs$bindings, obstacle = needs$obstacle)
+}
+
+thaw <- function(data, references) {
+  get <- reticulate::py_get_attr(references, "get")
+  resolve <- function(reference) {
+    found <- reticulate::py_call(get, as.integer(reference[[1]]))
+    if (length(reference) == 1) {
+      return(reticulate::py_to_r(found)())
+    }
+    found <- if (is.function(found)) attr(found, "py_object") else found
+    assign("convert", as.logical(reference[[2]]), envir = found)
+    oldClass(found) <- reference[-(1:2)]
+    found
+  }
+  box(unserialize(data, refhook = resolve))
+}
+
+parent_of <- function(boxed) {
+  if (describe_environment(boxed())$kind == "plain") box(parent.env(boxed()))
+}
+
+new_environment <- function(kind, parent) {
+  describe_environment(switch(kind,
+    global = globalenv(),
+    map = environment(fastmap::fastmap()$set),
+    plain = new.env(parent = parent())
+  ))
+}
+
+# The name "" stands for the environment's attributes.
+binding_names <- function(boxed, whole) {
+  env <- boxed()
+  if (is_map(env)) {
+    return(as.list(sort(env$keys())))
+  }
+  as.list(c(if (!is.null(attributes(env))) "", if (whole) ls(env, all.names = TRUE)))
+}
+
+# NULL if it is unbound, TRUE if it is as before, and otherwise its box.
+read_binding <- function(boxed, name, previous) {
+  current <- binding_value(boxed(), name)
+  if (is.null(current)) {
+    NULL
+  } else if (!is.null(previous) && identical(previous(), current)) {
+    TRUE
+  } else {
+    box(current)
+  }
+}
+
+binding_value <- function(env, name) {
+  if (name == "") {
+    list(attributes = attributes(env))
+  } else if (is_map(env)) {
+    if (env$has(name)) list(value = env$get(name))
+  } else if (!exists(name, envir = env, inherits = FALSE)) {
+    NULL
+  } else if (bindingIsActive(name, env)) {
+    list(active = activeBindingFunction(name, env))
+  } else {
+    # An argument that is missing, or fails, is an error only if the code gets to it.
+    tryCatch(
+      if (name == "...") list(dots = eval(quote(list(...)), env)) else list(value = get(name, env)),
+      error = function(error) NULL
+    )
+  }
+}
+
+write_binding <- function(boxed, name, content) {
+  env <- boxed()
+  content <- if (!is.null(content)) content()
+  if (name == "") {
+    attributes(env) <- content$attributes
+  } else if (is_map(env)) {
+    if (is.null(content)) env$remove(name) else env$set(name, content$value)
+  } else if (is.null(content)) {
+    rlang::env_unbind(env, name)
+  } else if (!is.null(content$active)) {
+    makeActiveBinding(name, content$active, env)
+  } else if (name == "...") {
+    frame <- do.call(function(...) environment(), content$dots, quote = TRUE)
+    assign("...", mget("...", envir = frame)[[1]], envir = env)
+  } else {
+    assign(name, content$value, envir = env)
+  }
+  NULL
+}

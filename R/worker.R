@@ -1,0 +1,70 @@
+# Rscript hosts the Python worker when a job holds R code.
+
+worker_host <- function() {
+  rscript <- file.path(R.home("bin"), if (.Platform$OS.type == "windows") "Rscript.exe" else "Rscript")
+  # These register the S3 methods that R code in a model relies on, such as `+` for tensors.
+  extends_python <- function(name) name != "base" && "reticulate" %in% names(getNamespaceImports(name))
+  changes_results <- "^(tensorflow|keras)|^(contrasts|na.action|digits|scipen|OutDec)$"
+  options <- Filter(is.atomic, options()[grep(changes_results, names(options()))])
+  list(
+    command = list(rscript, "--vanilla", "-e", "safefit:::work()"),
+    env = list(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = ""),
+    packages = list(
+      attached = as.list(rev(.packages())),
+      loaded = as.list(sort(Filter(extends_python, loadedNamespaces()))),
+      options = rawToChar(serialize(options, NULL, ascii = TRUE))
+    )
+  )
+}
+
+work <- function() {
+  options(warn = 1, safefit.hide_gpu = FALSE)
+  core("work")
+}
+
+load_packages <- function(packages) {
+  options(unserialize(charToRaw(packages$options)))
+  # One that is not installed, as under `load_all()`, matters only if the job's code uses it.
+  suppressPackageStartupMessages({
+    lapply(packages$loaded, requireNamespace, quietly = TRUE)
+    for (name in packages$attached) {
+      if (requireNamespace(name, quietly = TRUE) && !name %in% .packages()) attachNamespace(name)
+    }
+  })
+  NULL
+}
+
+clear_globals <- function() {
+  rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
+}
+
+call_function <- function(job) {
+  job <- job()
+  set_random_seed(job$seed)
+  tryCatch(
+    {
+      what <- job$what
+      result <- withVisible(rlang::exec(what, !!!job$args))
+      list(box = box(c(result, list(seed = random_seed()))), error = NULL)
+    },
+    error = function(error) {
+      # The call of `exec()` holds every argument's value, and a trace holds every frame.
+      error$trace <- NULL
+      if (is.call(error$call) && !is.symbol(error$call[[1]])) error$call <- NULL
+      list(box = box(error), error = conditionMessage(error))
+    }
+  )
+}
+
+random_seed <- function() {
+  seed <- globalenv()$.Random.seed
+  # As bytes, since reticulate would change an NA among the integers.
+  if (!is.null(seed)) writeBin(seed, raw())
+}
+
+set_random_seed <- function(seed) {
+  if (!is.null(seed)) {
+    rlang::env_poke(globalenv(), ".Random.seed", readBin(seed, "integer", length(seed) / 4))
+  }
+  NULL
+}

@@ -1,0 +1,49 @@
+# The development and test environment. `make` builds it in .env/.
+name: safefit
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - pip
+  - rpy2
+  - r-base=4.5
+  - r-reticulate
+  - r-generics
+  - r-codetools
+  - r-cli
+  - r-rlang
+  - r-keras
+  - r-tensorflow
+  - r-matrix
+  - r-ggplot2
+  - r-knitr
+  - r-testthat
+  - r-withr
+  - r-lintr
+  - r-roxygen2
+  - r-callr
+  - r-parsnip
+  - r-rmarkdown
+  - r-mirai
+  - r-remotes
+  - pip:
+      - tensorflow==2.22.*
+      - keras==3.16.*
+      - tf-keras==2.22.*
+      - jax
+      - tensorboard
+      - pillow
+      - scipy
+      - pandas
+      - psutil
+      - cloudpickle
+      - pyyaml
+      - nvidia-ml-py
+      - pytest
+      - pytest-xdist
+      - hypothesis
+      - build
+      - ruff
+      - mypy
+      - types-psutil
+      - types-PyYAML

@@ -1,0 +1,158 @@
+"""What an adapter offers, and what the generations of Keras have in common."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+import importlib
+import json
+import sys
+from typing import Any, Callable, ContextManager
+
+from . import objects, tf_private
+
+_OPTIONS = ("floatx", "epsilon", "image_data_format")
+
+
+class Adapter(abc.ABC):
+    def __init__(self, model_class: Any) -> None:
+        self.model_class = model_class
+        self.module: str = model_class.__module__
+        self.package = self.module.partition(".")[0]
+
+    def internal(self, name: str) -> Any:
+        return importlib.import_module(f"{self.module.rsplit('.', 2)[0]}.{name}")
+
+    @property
+    def backend(self) -> str:
+        return str(self.config.backend())
+
+    @property
+    def config(self) -> Any:
+        return self.internal("backend")
+
+    @property
+    def callbacks(self) -> Any:
+        return self.internal("callbacks")
+
+    def versions(self) -> dict[str, str]:
+        modules = {"keras": self.package, self.backend: self.backend}
+        return {name: sys.modules[module].__version__ for name, module in modules.items()}
+
+    def read_globals(self) -> dict[str, Any]:
+        """Process-wide state that training reads, apart from random number generators."""
+        state = {name: getattr(self.config, name)() for name in _OPTIONS}
+        state["names"] = dict(self.name_counts())
+        if self.backend == "tensorflow":
+            state["eager"] = sys.modules["tensorflow"].config.functions_run_eagerly()
+        return state
+
+    def write_globals(self, state: dict[str, Any]) -> None:
+        for name in _OPTIONS:
+            getattr(self.config, f"set_{name}")(state[name])
+        if "eager" in state:
+            sys.modules["tensorflow"].config.run_functions_eagerly(state["eager"])
+        self.adopt_globals(state)
+
+    def adopt_globals(self, state: dict[str, Any]) -> None:
+        """Take over the part of the state that training itself changes."""
+        counts = self.name_counts()
+        counts.update({name: max(n, counts.get(name, 0)) for name, n in state["names"].items()})
+
+    def describe(self, model: Any) -> dict[str, Any]:
+        """What must be equal in the user's model and the worker's copy."""
+        layers = list(model._flatten_layers())
+        return {
+            "layers": [(type(layer).__name__, layer.name, layer.trainable) for layer in layers],
+            "variables": [
+                (objects.variable_name(v), tuple(v.shape), str(v.dtype), v.trainable)
+                for v in self.variables(model)
+            ],
+            "configuration": [_configuration(layer) for layer in layers if not _has_parts(layer)],
+            "compile state": [type(getattr(model, n, None)).__name__ for n in ("optimizer", "loss")],
+        }
+
+    def unsupported_mode(self, model: Any) -> str | None:
+        if self.backend not in ("tensorflow", "jax"):
+            return f"Keras' {self.backend} backend"
+        if self.backend == "jax":
+            return None
+        tf = sys.modules["tensorflow"]
+        if not tf.executing_eagerly():
+            return "TensorFlow's graph mode (eager execution is off)"
+        strategy = model.distribute_strategy
+        if tf_private.is_bound_to_process(strategy):
+            return f"A distribution strategy ({type(strategy).__name__})"
+        return None
+
+    def watch_variables(
+        self, on_variable: Callable[[Any], None], on_function: Callable[[], None]
+    ) -> ContextManager[None]:
+        return tf_private.watch_variables(on_variable, on_function)
+
+    def outside_any_trace(self) -> ContextManager[None]:
+        tf = sys.modules.get("tensorflow")
+        return tf.init_scope() if tf and not tf.executing_eagerly() else contextlib.nullcontext()
+
+    def settle(self, model: Any) -> None:  # noqa: B027
+        """Make the model's variables current, in the middle of training."""
+
+    def seed_generator(self) -> Any:
+        """A global generator whose state is a variable, which traces then capture."""
+        return None
+
+    def python_generator(self) -> Any:
+        """A `random.Random` that Keras keeps for itself."""
+        return None
+
+    def set_python_generator(self, generator: Any) -> None:  # noqa: B027
+        pass
+
+    def use_xla_if_chosen_blind(self, model: Any) -> None:  # noqa: B027
+        """Decide `jit_compile="auto"` again, where the session decided it without its GPU."""
+
+    def skip_epochs(self, count: int, *, whole: bool) -> bool:
+        """From `on_train_begin`, read the data as `count` epochs would. False if it cannot."""
+        return False
+
+    def hides_random_state(self, model: Any) -> bool:
+        """Whether the traced step draws from kernels whose state TensorFlow does not give out."""
+        return self.backend == "tensorflow" and tf_private.draws_random_numbers(model.train_function)
+
+    @abc.abstractmethod
+    def variables(self, model: Any) -> list[Any]: ...
+
+    @abc.abstractmethod
+    def name_counts(self) -> dict[Any, int]: ...
+
+    @abc.abstractmethod
+    def sequence_class(self) -> Any: ...
+
+    @abc.abstractmethod
+    def custom_objects(self) -> dict[str, Any]: ...
+
+    @abc.abstractmethod
+    def set_xla(self, model: Any, on: bool) -> bool | None:
+        """Returns what took effect, or None where the model has no switch of its own."""
+
+    @abc.abstractmethod
+    def set_steps_per_execution(self, model: Any, steps: int) -> int: ...
+
+    @abc.abstractmethod
+    def ignore_backup(self, model: Any) -> None:
+        """Stop BackupAndRestore from choosing the epoch, when a checkpoint has chosen it."""
+
+
+def _has_parts(layer: Any) -> bool:
+    return len(list(layer._flatten_layers(recursive=False))) > 1
+
+
+def _configuration(layer: Any) -> str | None:
+    if not objects.is_keras_module(type(layer).__module__) or "Lambda" in type(layer).__name__:
+        return None
+    try:
+        config = layer.get_config()
+    except Exception:  # Keras cannot describe every layer that it can train.
+        return None
+    simple = {k: v for k, v in config.items() if isinstance(v, (bool, int, float, str))}
+    return json.dumps(simple, sort_keys=True)

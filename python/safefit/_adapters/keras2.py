@@ -1,0 +1,64 @@
+"""Keras 2: `tf_keras`, and `tf.keras` back to TensorFlow 2.6."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from .base import Adapter
+
+
+class Keras2(Adapter):
+    def read_globals(self) -> dict[str, Any]:
+        backend = self.internal("backend")
+        return {
+            **super().read_globals(),
+            "policy": self.internal("mixed_precision.policy")._global_policy,
+            "generators": getattr(backend, "_USE_GENERATOR_FOR_RNG", False),
+        }
+
+    def write_globals(self, state: dict[str, Any]) -> None:
+        super().write_globals(state)
+        self.internal("mixed_precision.policy")._global_policy = state["policy"]
+        self.internal("backend")._USE_GENERATOR_FOR_RNG = state["generators"]
+
+    def python_generator(self) -> Any:
+        return getattr(getattr(self.internal("backend"), "_SEED_GENERATOR", None), "generator", None)
+
+    def set_python_generator(self, generator: Any) -> None:
+        holder = getattr(self.internal("backend"), "_SEED_GENERATOR", None)
+        if holder is not None:
+            holder.generator = generator
+
+    def name_counts(self) -> Any:
+        return self.internal("backend").get_default_graph_uid_map()
+
+    def variables(self, model: Any) -> list[Any]:
+        # `model.weights` raises on a model that is not built yet.
+        own = (layer._trainable_weights + layer._non_trainable_weights for layer in model._flatten_layers())
+        return [v for variables in own for v in variables if hasattr(v, "assign")]
+
+    def sequence_class(self) -> Any:
+        return self.internal("utils.data_utils").Sequence
+
+    def custom_objects(self) -> Any:
+        home = self.internal("utils.generic_utils")
+        if not hasattr(home, "get_custom_objects"):  # It moved in 2.11.
+            home = self.internal("saving.object_registration")
+        return home.get_custom_objects()
+
+    def set_xla(self, model: Any, on: bool) -> bool | None:
+        if not hasattr(model, "_jit_compile"):
+            return None
+        model._jit_compile = on and not model.run_eagerly
+        return bool(model._jit_compile)
+
+    def set_steps_per_execution(self, model: Any, steps: int) -> int:
+        tf = sys.modules["tensorflow"]
+        # Straight into the dict, or Keras would count the variable among the model's weights.
+        vars(model)["_steps_per_execution"] = tf.Variable(steps, dtype="int64", trainable=False)
+        return int(model._steps_per_execution.numpy())
+
+    def ignore_backup(self, model: Any) -> None:
+        if model._training_state is not None:
+            model._training_state._ckpt_saved_epoch.assign(-1)

@@ -1,0 +1,113 @@
+"""Keras 3, on TensorFlow or JAX."""
+
+from __future__ import annotations
+
+import collections
+import sys
+from typing import Any, Callable, ContextManager
+
+from . import tf_private
+from .base import Adapter
+
+_SEED_GENERATOR = "global_seed_generator"
+_GLOBAL_ATTRIBUTES = (
+    "dtype_policy", "flash_attention", "interactive_logging", "traceback_filtering",
+    "global_random_seed", _SEED_GENERATOR,
+)  # fmt: skip
+_LIMITS = ("max_epochs", "max_steps_per_epoch")
+CHOSE_XLA_BLIND = "_safefit_auto_jit_compile"
+
+
+class Keras3(Adapter):
+    @property
+    def _state(self) -> Any:
+        return self.internal("backend.common.global_state")
+
+    @property
+    def config(self) -> Any:
+        return self.internal("backend.config")
+
+    def read_globals(self) -> dict[str, Any]:
+        config = self.config
+        return {
+            **super().read_globals(),
+            **{name: self._state.get_global_attribute(name) for name in _GLOBAL_ATTRIBUTES},
+            **{name: getattr(config, name)() for name in _LIMITS if hasattr(config, name)},
+        }
+
+    def write_globals(self, state: dict[str, Any]) -> None:
+        super().write_globals(state)
+        for name in _GLOBAL_ATTRIBUTES:
+            self._state.set_global_attribute(name, state[name])
+        for name in state.keys() & set(_LIMITS):
+            getattr(self.config, f"set_{name}")(state[name])
+
+    def adopt_globals(self, state: dict[str, Any]) -> None:
+        super().adopt_globals(state)
+        if self.seed_generator() is None:
+            self._state.set_global_attribute(_SEED_GENERATOR, state[_SEED_GENERATOR])
+
+    def seed_generator(self) -> Any:
+        return self._state.get_global_attribute(_SEED_GENERATOR)
+
+    def name_counts(self) -> Any:
+        return self._state.get_global_attribute(
+            "object_name_uids", collections.defaultdict(int), set_to_default=True
+        )
+
+    def variables(self, model: Any) -> list[Any]:
+        optimizer = getattr(model, "optimizer", None)
+        return [*model.variables, *(optimizer.variables if optimizer else ())]
+
+    def sequence_class(self) -> Any:
+        return self.internal("trainers.data_adapters.py_dataset_adapter").PyDataset
+
+    def custom_objects(self) -> Any:
+        return self.internal("saving.object_registration").GLOBAL_CUSTOM_OBJECTS
+
+    def unsupported_mode(self, model: Any) -> str | None:
+        if self.internal("distribution.distribution_lib").distribution() is not None:
+            return "A distribution (keras.distribution)"
+        return super().unsupported_mode(model)
+
+    def watch_variables(
+        self, on_variable: Callable[[Any], None], on_function: Callable[[], None]
+    ) -> ContextManager[None]:
+        if self.backend == "jax":
+            return tf_private.watch_attribute(self.internal("backend").Variable, "_value", on_variable)
+        return super().watch_variables(on_variable, on_function)
+
+    def settle(self, model: Any) -> None:
+        if self.backend == "jax" and not model._jax_state_synced:
+            model.jax_state_sync()
+
+    def set_xla(self, model: Any, on: bool) -> bool:
+        model.jit_compile = on and not model.run_eagerly
+        return bool(model.jit_compile)
+
+    def use_xla_if_chosen_blind(self, model: Any) -> None:
+        if vars(model).get(CHOSE_XLA_BLIND) and not model.run_eagerly:
+            model.jit_compile = model._resolve_auto_jit_compile()
+
+    def set_steps_per_execution(self, model: Any, steps: int) -> int:
+        model.steps_per_execution = steps
+        return int(model.steps_per_execution)
+
+    def ignore_backup(self, model: Any) -> None:
+        model._initial_epoch = None
+
+    def skip_epochs(self, count: int, *, whole: bool) -> bool:
+        frame: Any = sys._getframe()
+        while frame and "epoch_iterator" not in frame.f_locals:
+            frame = frame.f_back
+        if frame is None:
+            return False
+        batches = frame.f_locals["epoch_iterator"]
+        for _ in range(count):
+            with batches.catch_stop_iteration():
+                for position, step in enumerate(batches):
+                    # An epoch's order is drawn with its first batch. JAX's steps come already read.
+                    if self.backend == "tensorflow" and (whole or position == 0):
+                        for _ in range(batches.steps_per_execution):
+                            next(step[-1])
+        return True

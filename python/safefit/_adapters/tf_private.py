@@ -1,0 +1,225 @@
+"""Every use of TensorFlow's private API outside `_standalone`. Tests fail when one of them moves."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import re
+import sys
+import types
+from typing import Any, Callable, Iterator
+
+STATEFUL_RANDOM_OP = re.compile(
+    r"(?!Stateless)\w*(Random|Shuffle|Multinomial|TruncatedNormal|SampleDistorted)"
+)
+
+
+def _tf() -> Any:
+    return importlib.import_module("tensorflow")
+
+
+def _module(name: str) -> Any:
+    return importlib.import_module(f"tensorflow.python.{name}")
+
+
+def _context() -> Any:
+    return _module("eager.context").context()
+
+
+def _inherits(obj: Any, *names: str) -> bool:
+    return any(base.__name__ in names for base in type(obj).__mro__)
+
+
+def holds_gpu() -> bool:
+    """Whether TensorFlow has found a GPU in this process. Asking starts nothing."""
+    module = sys.modules.get("tensorflow.python.eager.context")
+    devices = getattr(module and module.context_safe(), "_physical_devices", None)
+    return any(device.device_type == "GPU" for device in devices or ())
+
+
+def random_state() -> tuple[Any, Any]:
+    context = _context()
+    return context._seed, context._rng.getstate() if context._seed is not None else None
+
+
+def set_random_state(state: tuple[Any, Any]) -> None:
+    seed, generator = state
+    context = _context()
+    if seed != context._seed:
+        context._set_global_seed(seed)
+    if generator is not None:
+        context._rng.setstate(generator)
+
+
+def seed_identity() -> Any:
+    """An object that is replaced each time the global seed is set."""
+    return getattr(_context(), "_rng", None)
+
+
+def forget_kernels() -> None:
+    """Cached kernels remember how many random numbers they have drawn."""
+    context = _context()
+    context._set_global_seed(context._seed)
+
+
+def is_deterministic() -> bool:
+    return bool(getattr(_module("framework.config"), "is_op_determinism_enabled", bool)())
+
+
+def uses_numpy_behaviour() -> bool:
+    return hasattr(_tf().Tensor, "astype")
+
+
+def unique_id(variable: Any) -> str:
+    return str(variable._unique_id)
+
+
+def is_symbolic(obj: Any) -> bool:
+    is_concrete = _inherits(obj, "_EagerTensorBase", "Variable")
+    return not is_concrete and _inherits(obj, "Tensor", "Operation")
+
+
+def reduce_api_function(function: Any) -> Any:
+    """TensorFlow wraps its functions so that pickle cannot find them by their own names."""
+    if not {"_tf_decorator", "_tf_api_names", "_tf_api_names_v1"} & set(vars(function)):
+        return None
+    name = _module("util.tf_export").get_canonical_name_for_symbol(function, "tensorflow", True)
+    return (_api_function, (name,)) if name and _api_function(name) is function else None
+
+
+def _api_function(name: str) -> Any:
+    return _module("util.tf_export").get_symbol_from_name(name)
+
+
+def is_bound_to_process(obj: Any) -> bool:
+    if _inherits(obj, "_EagerTensorBase"):
+        return obj.dtype.name in ("resource", "variant")
+    if _inherits(obj, "StrategyBase"):
+        return not _inherits(obj, "_DefaultDistributionStrategy", "_DefaultDistributionStrategyV1")
+    kinds = ("ConcreteFunction", "RestoredFunction", "Graph", "IteratorBase", "DistributedValues")
+    return _inherits(obj, *kinds, "ResourceSummaryWriter", "DatasetV2")
+
+
+def reduce_variable(variable: Any) -> Any:
+    shape = None if variable.shape.rank is None else tuple(variable.shape.as_list())
+    options = {
+        "trainable": variable.trainable,
+        "aggregation": variable.aggregation,
+        "synchronization": variable.synchronization,
+    }
+    recipe = variable.name, shape, variable.dtype.name, tuple(options.items())
+    return _new_variable, recipe, {"_constraint": variable.constraint}
+
+
+def _new_variable(name: str, shape: Any, dtype: str, options: Any) -> Any:
+    tf = _tf()
+    with tf.init_scope():
+        blank = tf.zeros([size or 0 for size in shape or ()], dtype)
+        variable = tf.Variable(blank, shape=tf.TensorShape(shape), **dict(options))
+    variable._handle_name = name
+    return variable
+
+
+def reduce(obj: Any) -> Any:
+    tf, cls = _tf(), type(obj)
+    if cls.__name__ in ("_DictWrapper", "_TupleWrapper"):
+        return cls, (obj.__wrapped__,)
+    if _inherits(obj, "StrategyBase"):
+        return _default_strategy, ()
+    if isinstance(obj, tf.lookup.StaticHashTable):
+        return cls, (obj._initializer, obj._default_value)
+    if isinstance(obj, tf.lookup.StaticVocabularyTable):
+        return cls, (obj._initializer, obj._num_oov_buckets)
+    if cls.__name__ == "MutableHashTable":
+        return _new_mutable_table, (obj._default_value, *obj.export())
+    if cls.__name__ == "Function":
+        options = {"input_signature": obj.input_signature, "autograph": obj._autograph}
+        return _new_function, (obj.python_function, obj._jit_compile, tuple(options.items()))
+    return None
+
+
+def accept_dict_update(wrapper: Any) -> None:
+    """A tracked dict refuses to be saved after a change that it did not see being made."""
+    wrapper._update_snapshot()
+
+
+def _default_strategy() -> Any:
+    return _tf().distribute.get_strategy()
+
+
+def _new_mutable_table(default: Any, keys: Any, values: Any) -> Any:
+    table = _module("ops.lookup_ops").MutableHashTable(keys.dtype, values.dtype, default)
+    table.insert(keys, values)
+    return table
+
+
+def _new_function(function: Any, jit_compile: Any, options: Any) -> Any:
+    return _tf().function(function, jit_compile=jit_compile, **dict(options))
+
+
+def draws_random_numbers(step: Any) -> bool:
+    """Looks at the graphs traced so far for `step`, and for the functions that it closes over."""
+    if type(step) is types.FunctionType:
+        inner = (cell.cell_contents for cell in step.__closure__ or () if "empty" not in repr(cell)[-8:])
+        return any(draws_random_numbers(function) for function in inner if function is not step)
+    if not _inherits(step, "Function"):
+        return False
+    traced = step._list_all_concrete_functions() if step.experimental_get_tracing_count() else ()
+    for graph in (function.graph.as_graph_def() for function in traced):
+        scopes = [graph.node, *(function.node_def for function in graph.library.function)]
+        if any(STATEFUL_RANDOM_OP.match(node.op) for scope in scopes for node in scope):
+            return True
+    return False
+
+
+def dataset_graph(dataset: Any) -> bytes:
+    policy = _tf().data.experimental.ExternalStatePolicy.IGNORE
+    graph = dataset._as_serialized_graph(strip_device_assignment=True, external_state_policy=policy)
+    return bytes(graph.numpy())
+
+
+def dataset_from_graph(graph: bytes, element_spec: Any) -> Any:
+    tf = _tf()
+    with tf.device("CPU"):
+        return tf.data.experimental.from_variant(tf.raw_ops.DatasetFromGraph(graph_def=graph), element_spec)
+
+
+@contextlib.contextmanager
+def watch_variables(on_variable: Callable[[Any], None], on_function: Callable[[], None]) -> Iterator[None]:
+    """Report each use of a variable, and each call of a traced function (which may use any)."""
+    variable_class = _module("ops.resource_variable_ops").BaseResourceVariable
+    function_class = _module("eager.function").ConcreteFunction
+    call_flat = function_class._call_flat
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        on_function()
+        return call_flat(*args, **kwargs)
+
+    function_class._call_flat = call
+    try:
+        with watch_attribute(variable_class, "_handle", on_variable):
+            yield
+    finally:
+        function_class._call_flat = call_flat
+
+
+@contextlib.contextmanager
+def watch_attribute(cls: type, name: str, on_use: Callable[[Any], None]) -> Iterator[None]:
+    def get(instance: Any) -> Any:
+        on_use(instance)
+        if name not in vars(instance):
+            raise AttributeError(name)
+        return vars(instance)[name]
+
+    def assign(instance: Any, value: Any) -> None:
+        on_use(instance)
+        vars(instance)[name] = value
+
+    outer = vars(cls).get(name)
+    setattr(cls, name, property(get, assign))
+    try:
+        yield
+    finally:
+        delattr(cls, name)
+        if outer:
+            setattr(cls, name, outer)

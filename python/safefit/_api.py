@@ -1,0 +1,152 @@
+"""The public functions. Each imports its own machinery, so that a supervisor starts quickly."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from pathlib import Path
+from typing import Any, Callable, Iterator, Mapping, Sequence
+
+from . import _frontend
+from ._config.options import Control, Settings
+from ._config.project_file import resolve
+from ._diagnosis.diagnosis import Diagnosis, Evidence
+from ._process import exit_status as statuses
+from ._runs.record import Run
+from ._session import pool
+from .errors import SafefitError
+
+MAX_LOG_BYTES = 2 * 1024**3
+
+
+def safe_fit(
+    model: Any, *args: Any, settings: Settings | None = None, control: Control | None = None, **kwargs: Any
+) -> Any:
+    """`model.fit(*args, **kwargs)` in a worker. The model is trained in place."""
+    from ._session import model_job
+
+    return model_job.run("fit", model, args, kwargs, resolve(settings, control))
+
+
+def safe_predict(
+    model: Any, *args: Any, settings: Settings | None = None, control: Control | None = None, **kwargs: Any
+) -> Any:
+    """`model.predict(*args, **kwargs)` in a worker."""
+    from ._session import model_job
+
+    return model_job.run("predict", model, args, kwargs, resolve(settings, control))
+
+
+def safe_evaluate(
+    model: Any, *args: Any, settings: Settings | None = None, control: Control | None = None, **kwargs: Any
+) -> Any:
+    """`model.evaluate(*args, **kwargs)` in a worker."""
+    from ._session import model_job
+
+    return model_job.run("evaluate", model, args, kwargs, resolve(settings, control))
+
+
+def safe_run(
+    what: Callable[..., Any] | str | os.PathLike[str],
+    args: Sequence[Any] | Mapping[str, Any] = (),
+    settings: Settings | None = None,
+    control: Control | None = None,
+) -> Any:
+    """Call a function, or run a `.py` or `.R` script, in a fresh worker.
+
+    A function takes `args` by position or, from a mapping, by name, and its value is returned.
+    A script takes `args` as its command line, and its `Run` is returned.
+    """
+    from ._session import code_job
+
+    options = resolve(settings, control)
+    if isinstance(args, (str, bytes)):
+        raise SafefitError(f"`args` must be a list, such as [{args!r:.80}].")
+    if callable(what):
+        by_position, by_name = ((), dict(args)) if isinstance(args, Mapping) else (tuple(args), {})
+        return code_job.run_function((what, by_position, by_name), options)
+    if not isinstance(what, (str, os.PathLike)) or isinstance(args, Mapping):
+        raise SafefitError("`what` must be a function, or the path of a script with a list of `args`.")
+    return code_job.run_script(what, args, options)
+
+
+def safe_mode(on: bool = True, settings: Settings | None = None, control: Control | None = None) -> bool:
+    """Send every Keras fit, predict and evaluate to a worker. Returns whether that was so before."""
+    from ._session import interception
+
+    resolve(settings, control)
+    return interception.route((settings, control) if on else None) is not None
+
+
+@contextlib.contextmanager
+def with_safe_mode(settings: Settings | None = None, control: Control | None = None) -> Iterator[None]:
+    """`safe_mode()` for the length of a `with` block."""
+    from ._session import interception
+
+    resolve(settings, control)
+    before = interception.route((settings, control))
+    try:
+        yield
+    finally:
+        interception.route(before)
+
+
+def safe_last_run() -> Run | None:
+    """The record of this session's latest run, however it ended."""
+    return pool.current().last_run
+
+
+def safe_stop_workers() -> int:
+    """End idle workers, which frees their GPU memory, and forget any cure. Returns how many."""
+    return pool.current().stop_idle()
+
+
+def diagnose(
+    log: str | os.PathLike[str] | None = None,
+    exit_status: int | str | None = None,
+    crashed: bool | None = None,
+) -> Diagnosis:
+    """Name the cause in a log, given as a file or as its text. By default, the last run's."""
+    from ._diagnosis import engine, text
+
+    if log is None and exit_status is None:
+        return _diagnosis_of_last_run()
+    evidence = Evidence(
+        failed=crashed, exit_status=_status(exit_status), known_faults=tuple(pool.current().known_faults)
+    )
+    path = _log_file(log or "")
+    try:
+        blocks = text.blocks_of_file(path) if path else text.blocks_of(str(log or ""))
+        return engine.diagnose(blocks, evidence, _frontend.current().dialect)
+    except OSError as error:
+        raise SafefitError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _diagnosis_of_last_run() -> Diagnosis:
+    run = safe_last_run()
+    if run is None:
+        raise SafefitError("Nothing has been run yet.", [(">", "Give `log`, as a file or as text.")])
+    return run.diagnosis or diagnose(Path(run.log), crashed=False)
+
+
+def _status(status: int | float | str | None) -> int | None:
+    try:
+        return statuses.parse(status) if isinstance(status, str) else status and int(status)  # type: ignore[return-value]
+    except (ValueError, TypeError, OverflowError):
+        raise SafefitError(
+            f"`exit_status` must be a status such as 134, -6, 0xC0000005 or SIGABRT, not {status!r:.80}."
+        ) from None
+
+
+def _log_file(log: str | os.PathLike[str]) -> Path | None:
+    """A mistyped file name must not be diagnosed as a healthy one-line log."""
+    if isinstance(log, str):
+        is_one_line = "\n" not in log.strip() and len(log) < 1000
+        looks_like_a_file = log.lower().endswith((".log", ".txt", ".out", ".err")) and ": " not in log
+        if not (is_one_line and (looks_like_a_file or os.path.exists(os.path.expanduser(log)))):
+            return None
+    path = Path(log).expanduser()
+    path = path / "log.txt" if path.is_dir() else path
+    if path.is_file() and path.stat().st_size > MAX_LOG_BYTES:
+        raise SafefitError(f"{path} is larger than the limit of 2 GB.", [(">", "Give its last part.")])
+    return path

@@ -1,0 +1,100 @@
+"""`Settings` and `Control`."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any, Callable, ClassVar, Mapping
+
+from ..errors import SafefitError
+from . import parsers
+
+
+def _option(parse: Callable[[Any], Any]) -> Any:
+    return dataclasses.field(default=None, metadata={"parse": parse})
+
+
+@dataclasses.dataclass(frozen=True, init=False, repr=False)
+class _Options:
+    _noun: ClassVar[str]
+
+    def __init__(self, **values: Any) -> None:
+        fields = {field.name: field for field in dataclasses.fields(self)}
+        for name, value in values.items():
+            if name not in fields:
+                raise parsers.unknown_name(self._noun, name, fields)
+            try:
+                parsed = None if value is None else fields[name].metadata["parse"](value)
+            except ValueError as error:
+                raise SafefitError(f"`{name}` must be {error}, not {value!r:.80}.") from None
+            object.__setattr__(self, name, parsed)
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in given(self).items())
+        return f"{type(self).__name__}({arguments})"
+
+
+@dataclasses.dataclass(frozen=True, init=False, repr=False)
+class Settings(_Options):
+    """How TensorFlow is set up in the worker. Arguments are named; None means not given."""
+
+    _noun = "setting"
+
+    device: str | None = _option(parsers.device)
+    mlir: bool | None = _option(parsers.flag)
+    grappler: bool | Mapping[str, bool] | None = _option(parsers.grappler)
+    xla: bool | None = _option(parsers.flag)
+    onednn: bool | None = _option(parsers.flag)
+    gpu_memory: str | int | None = _option(parsers.gpu_memory)
+    cudnn_autotune: bool | None = _option(parsers.flag)
+    tf32: bool | None = _option(parsers.flag)
+    deterministic: bool | None = _option(parsers.flag)
+    launch_blocking: bool | None = _option(parsers.flag)
+    threads: int | None = _option(parsers.whole_number(1))
+    cuda_dir: str | None = _option(parsers.folder)
+    steps_per_execution: int | None = _option(parsers.whole_number(1))
+    env: Mapping[str, str] | None = _option(parsers.variables)
+
+
+@dataclasses.dataclass(frozen=True, init=False, repr=False)
+class Control(_Options):
+    """How a worker is supervised. Arguments are named; None means not given; times are seconds."""
+
+    _noun = "control option"
+
+    on_crash: str | None = _option(parsers.on_crash)
+    max_retries: int | None = _option(parsers.whole_number(0))
+    timeout: float | None = _option(parsers.seconds)
+    stall_timeout: float | None = _option(parsers.seconds)
+    memory_limit: float | None = _option(parsers.size)
+    run_dir: str | None = _option(parsers.folder)
+
+
+def names(kind: type[_Options]) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind)]
+
+
+def given(options: _Options | None) -> dict[str, Any]:
+    values = {} if options is None else vars(options)
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win. Grappler passes and environment variables merge by name."""
+    result: dict[str, Any] = {}
+    for layer in layers:
+        for name, value in layer.items():
+            both_named = isinstance(value, Mapping) and isinstance(result.get(name), Mapping)
+            result[name] = {**result[name], **value} if both_named else value
+    return result
+
+
+def split(values: Mapping[str, Any]) -> tuple[Settings, Control]:
+    """Sort options that are written side by side, as in a file or on the command line."""
+    of_settings, of_control = names(Settings), names(Control)
+    for name in values:
+        if name not in of_settings + of_control:
+            raise parsers.unknown_name("option", name, of_settings + of_control)
+    return (
+        Settings(**{k: v for k, v in values.items() if k in of_settings}),
+        Control(**{k: v for k, v in values.items() if k in of_control}),
+    )

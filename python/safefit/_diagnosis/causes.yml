@@ -1,0 +1,119 @@
+# What each cause means and what to do. `remedies` are the settings that recovery tries, in order.
+none:
+  summary: Nothing in this log shows a fault.
+  advice: []
+unknown:
+  summary: The log does not show the cause.
+  advice:
+    - Check the installation with `{doctor}`.
+    - Search for a setting that stops it with `{bisect}`.
+cuda-library-missing:
+  summary: A CUDA or cuDNN library that TensorFlow needs is missing.
+  remedies: [{device: cpu}]
+  advice:
+    - Find the missing library, and the version to install, with `{doctor}`.
+    - &cpu {text: Train on the CPU meanwhile, settings: {device: cpu}}
+cuda-version-mismatch:
+  summary: The installed CUDA or cuDNN is not the version that this TensorFlow was built for.
+  remedies: [{device: cpu}]
+  advice:
+    - See which versions it needs with `{doctor}`.
+    - *cpu
+driver-problem:
+  summary: The NVIDIA driver is not working, or is too old.
+  remedies: [{device: cpu}]
+  advice:
+    - Restart the machine, then update the driver if `{doctor}` still fails.
+    - *cpu
+gpu-arch-unsupported:
+  summary: This TensorFlow has no code for this model of GPU.
+  remedies: [{device: cpu}]
+  advice:
+    - Compare the GPU's compute capability with this build's in `{doctor}`.
+    - *cpu
+xla-toolchain-missing:
+  summary: XLA cannot find or use CUDA's compiler (ptxas) or its maths library (libdevice).
+  remedies: [{xla: false}, {device: cpu}]
+  advice:
+    - {text: Name the folder that holds bin/ptxas and nvvm/libdevice, settings: {cuda_dir: /path/to/cuda}}
+    - {text: Or do without XLA, settings: {xla: false}}
+gpu-out-of-memory:
+  summary: The GPU ran out of memory.
+  remedies: [{gpu_memory: growth}]
+  advice:
+    - Lower `batch_size`, and close other programs that use the GPU.
+    - {text: Take memory only as it is needed, settings: {gpu_memory: growth}}
+host-out-of-memory:
+  summary: The computer ran out of main memory (RAM).
+  advice:
+    - Lower `batch_size` and any shuffle buffer, or read the data in pieces with a dataset.
+gpu-runtime-fault:
+  summary: A computation failed on the GPU, which left it unusable for this process.
+  remedies: [{cudnn_autotune: false, xla: false}, {device: cpu}]
+  caution: The GPU does not check indices, so look for a label or an embedding index out of range.
+  advice:
+    - {text: Make the error show at the operation that causes it, settings: {launch_blocking: true}}
+    - *cpu
+illegal-instruction:
+  summary: A library was built for a newer processor than this one.
+  advice:
+    - Compare the processor with the build in `{doctor}`.
+    - Install a build for this processor. The official x86-64 builds need AVX, and Apple silicon needs an arm64 Python.
+memory-misaligned:
+  summary: A tensor's memory is not aligned as TensorFlow requires.
+  advice:
+    - Copy the input into an ordinary array before making a tensor of it, and avoid `from_dlpack()`.
+    - {text: If a plug-in device allocates the memory, settings: {device: cpu}}
+graph-compiler-failure:
+  summary: One of TensorFlow's optimizers (Grappler, XLA, MLIR or oneDNN) failed on this model.
+  remedies: [{onednn: false}, {xla: false}, {grappler: false}]
+  advice:
+    - Find the narrowest setting that avoids it with `{bisect}`.
+backend-plugin-failure:
+  summary: A device plug-in failed, not TensorFlow itself.
+  remedies: [{device: cpu}]
+  advice:
+    - Install the plug-in's release for this TensorFlow, or remove it. `{doctor}` lists plug-ins.
+    - *cpu
+library-conflict:
+  summary: Two libraries in the process were built against different versions of each other.
+  advice:
+    - Install TensorFlow into a new, empty environment with one installer, then run `{doctor}`.
+python-environment:
+  summary: The Python installation lacks something, or has the wrong version of it.
+  advice:
+    - See which Python is in use, and what it lacks, with `{doctor}`.
+model-or-data-error:
+  summary: The model, its data or the program's own code has a mistake.
+  advice:
+    - Compare the shapes and types of the data with what the model's summary shows.
+non-finite-loss:
+  summary: The loss is NaN or infinite, so the model is not learning.
+  advice:
+    - Check the data for NA and Inf, scale the inputs, or lower the learning rate.
+    - {text: If a GPU or plug-in is in use then compare with the CPU, settings: {device: cpu}}
+bad-setting:
+  summary: TensorFlow rejected a flag or an option.
+  advice:
+    - Correct the variable named above, in your own environment or in the setting `env`.
+gpu-not-used:
+  summary: TensorFlow found no GPU that it can use, and gave no reason.
+  advice:
+    - Find out why with `{doctor}`.
+hang:
+  summary: The job stopped making progress.
+  advice:
+    - Check that each dataset or generator keeps giving batches, and that an endless one has `steps_per_epoch`.
+    - {text: If a step really takes this long, control: {stall_timeout: 3600}}
+time-limit:
+  summary: The job needed more time than `timeout` allows.
+  advice:
+    - Raise `timeout`, or train for fewer epochs.
+killed:
+  summary: Something outside ended the worker, such as a user, a job scheduler or a memory watchdog.
+  advice:
+    - Check the limits on time and memory of this machine or job.
+disk-full:
+  summary: The disk is full.
+  advice:
+    - {text: Free some space or keep runs on another disk, control: {run_dir: /path/to/folder}}

@@ -1,0 +1,833 @@
+# Messages that show a cause, under the cause's id (see causes.yml). Case and white space are ignored.
+#
+#   says        phrases, any of which makes a match
+#   then        a regular expression for what follows the phrase, in lower case without white space
+#   rank        the highest wins: root causes 7 to 10, their symptoms 4 to 6, weak hints below (default 5)
+#   needs       gpu: it counts only where a GPU is known to be present
+#   survivable  it counts even in a run that did not fail
+#   summary, remedies, caution   replace those of the cause
+#   source      where the message comes from
+#   example     a line that the tests diagnose
+
+cuda-library-missing:
+- id: cudnn-part
+  says: [Could not load library, Could not locate, 'Unable to load any of {']
+  then: (lib)?(cudnn|cublas)
+  summary: cuDNN cannot load one of its own libraries, which only convolutions and recurrent layers need.
+  rank: 9
+  source: 'cuDNN 8 and 9: the main library'
+  example: 'Could not load library libcudnn_cnn_train.so.8. Error: libnvrtc.so: cannot open'
+- id: zlib
+  says: [Could not locate zlibwapi, Could not load library zlibwapi]
+  summary: cuDNN needs zlibwapi.dll, which its installer does not supply.
+  rank: 10
+  source: cuDNN 8.3 and later for Windows
+  example: Could not locate zlibwapi.dll. Please make sure it is in your library path!
+- id: cudnn-symbol
+  says: [Invalid handle. Cannot load symbol]
+  summary: cuDNN cannot load one of its own libraries.
+  rank: 8
+  source: 'cuDNN 9: the main library'
+  example: Invalid handle. Cannot load symbol cudnnCreate
+- id: cuda-at-import
+  says: ['ImportError:', 'ImportError: Could not find', 'Library not loaded: @rpath/']
+  then: '[''"]?(lib)?(nv)?cu(da|blas|dnn|fft|rand|solver|sparse)[\w.]*(?![\w.]*:(version|undefined))[:''"]'
+  summary: TensorFlow cannot be imported without a CUDA library that is missing.
+  rank: 8
+  source: 'TensorFlow: python/platform/self_check.py, and the system loader'
+  example: 'ImportError: Could not find ''cudart64_100.dll''.'
+- id: cuda-not-loaded
+  says:
+  - Could not load dynamic library
+  - Could not dlopen library
+  - Couldn't open CUDA library
+  then: '[''\"]?(lib)?cu(dart|blas|dnn|fft|rand|solver|sparse)'
+  summary: There is a GPU, but a CUDA library that TensorFlow needs for it is missing.
+  needs: gpu
+  survivable: true
+  rank: 2
+  source: 'TensorFlow: stream_executor/platform/default/dso_loader.cc'
+  example: 'Could not load dynamic library ''libcusolver.so.11''; dlerror: not found'
+- id: gpu-skipped
+  says: [Cannot dlopen some GPU libraries]
+  summary: TensorFlow skipped the GPU, because CUDA libraries are missing.
+  survivable: true
+  rank: 2
+  source: 'TensorFlow: core/common_runtime/gpu/gpu_device.cc'
+  example: Cannot dlopen some GPU libraries. Skipping registering GPU devices...
+- id: dnn-not-found
+  says: [DNN library is not found, Could not find cudnnCreate in cudnn DSO]
+  summary: TensorFlow cannot find a cuDNN that it can use.
+  confidence: medium
+  source: 'TensorFlow: core/kernels/conv_ops.cc'
+  example: 'UNIMPLEMENTED: DNN library is not found.'
+cuda-version-mismatch:
+- id: cudnn-version
+  says: [Loaded runtime CuDNN library]
+  summary: The cuDNN that loaded is not the version that this TensorFlow was built for.
+  survivable: true
+  rank: 10
+  source: 'XLA: stream_executor/cuda/cuda_dnn.cc'
+  example: 'Loaded runtime CuDNN library: 8.0.5 but source was compiled with: 8.1.0.'
+- id: cudnn-parts-differ
+  says: [CUDNN_STATUS_VERSION_MISMATCH, CUDNN_STATUS_SUBLIBRARY_VERSION_MISMATCH]
+  summary: cuDNN's libraries come from different releases.
+  rank: 9
+  source: 'cuDNN: cudnnStatus_t'
+  example: 'status: CUDNN_STATUS_VERSION_MISMATCH'
+- id: cuda-symbol
+  says:
+  - 'undefined symbol: cudnn'
+  - 'undefined symbol: cublas'
+  - 'undefined symbol: __nvJitLink'
+  - version libcudnn_
+  - version libcublas
+  - version `libcu
+  summary: CUDA libraries from different releases are mixed.
+  rank: 10
+  source: The system loader
+  example: 'libcublas.so.11: undefined symbol: cublasLtGetStatusString'
+- id: ptx-too-new
+  says: [CUDA_ERROR_UNSUPPORTED_PTX_VERSION, compiled with an unsupported toolchain]
+  summary: The CUDA compiler is newer than the driver.
+  rank: 9
+  source: 'CUDA driver API: CUresult'
+  example: 'failed to load PTX text as a module: CUDA_ERROR_UNSUPPORTED_PTX_VERSION'
+driver-problem:
+- id: driver-too-old
+  says:
+  - driver version is insufficient
+  - cudaErrorInsufficientDriver
+  - Possibly insufficient driver version
+  summary: The NVIDIA driver is older than this CUDA needs.
+  survivable: true
+  rank: 6
+  source: 'CUDA runtime API: cudaError_t'
+  example: 'Status: CUDA driver version is insufficient for CUDA runtime version'
+- id: driver-halves-differ
+  says:
+  - does not match DSO version
+  - Driver/library version mismatch
+  - CUDA_ERROR_SYSTEM_DRIVER_MISMATCH
+  - CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE
+  summary: The driver was updated, and its old half is still loaded.
+  survivable: true
+  rank: 4
+  source: 'XLA: stream_executor/cuda/cuda_diagnostics.cc'
+  example: kernel version 470.57.2 does not match DSO version 470.63.1
+- id: cuinit
+  says: ['failed call to cuInit:']
+  then: (internal:cudaerror:failedcalltocuinit:)?cuda_error_(unknown|invalid|not_init|system_not|operating)
+  summary: The NVIDIA driver is installed, but does not start.
+  survivable: true
+  rank: 2
+  source: 'XLA: stream_executor/cuda/cuda_driver.cc'
+  example: 'failed call to cuInit: CUDA_ERROR_UNKNOWN: unknown error'
+- id: device-attribute
+  says:
+  - Could not retrieve CUDA device attribute
+  - 'failed call to cuDevicePrimaryCtxRetain: CUDA_ERROR_UNKNOWN'
+  summary: The driver cannot answer a basic question about the GPU, and is probably too old.
+  rank: 7
+  source: 'XLA: stream_executor/cuda/cuda_driver.cc'
+  example: 'Internal: Could not retrieve CUDA device attribute (75: UNKNOWN ERROR (1)'
+- id: gpu-unavailable
+  says:
+  - devices are busy or unavailable
+  - CUDA_ERROR_DEVICE_UNAVAILABLE
+  - GPU is lost
+  - fallen off the bus
+  summary: The driver does not let this process use the GPU.
+  rank: 6
+  source: 'CUDA driver API: CUresult'
+  example: 'Status: all CUDA-capable devices are busy or unavailable'
+gpu-arch-unsupported:
+- id: no-kernel-image
+  says:
+  - no kernel image is available
+  - CUDA_ERROR_NO_BINARY_FOR_GPU
+  - device kernel image is invalid
+  - invalid device function
+  rank: 9
+  source: 'CUDA runtime API: cudaError_t'
+  example: 'INTERNAL: no kernel image is available for execution on the device'
+- id: gpu-too-old
+  says: [minimum required Cuda capability]
+  summary: The GPU is too old for this TensorFlow, which ignores it.
+  survivable: true
+  rank: 4
+  source: 'TensorFlow: core/common_runtime/gpu/gpu_device.cc'
+  example: with Cuda compute capability 2.1. The minimum required Cuda capability is 3.5.
+- id: gpu-too-new
+  says:
+  - CUDA_ERROR_INVALID_PTX
+  - is not defined for option 'gpu-name'
+  - CUDNN_STATUS_ARCH_MISMATCH
+  - CUBLAS_STATUS_ARCH_MISMATCH
+  rank: 8
+  confidence: medium
+  source: 'CUDA driver API: CUresult'
+  example: '''cuModuleLoadData(&module, data)'' failed with ''CUDA_ERROR_INVALID_PTX'''
+xla-toolchain-missing:
+- id: libdevice
+  says: [libdevice not found at, libdevice is required by this HLO module]
+  summary: XLA cannot find libdevice, CUDA's maths library.
+  rank: 8
+  source: 'XLA: service/gpu/llvm_gpu_backend'
+  example: 'INTERNAL: libdevice not found at ./libdevice.10.bc'
+- id: libdevice-folder
+  says: [Can't find libdevice directory]
+  summary: XLA cannot find libdevice, CUDA's maths library.
+  rank: 2
+  confidence: medium
+  source: 'XLA: service/gpu/nvptx_compiler.cc'
+  example: Can't find libdevice directory ${CUDA_DIR}/nvvm/libdevice.
+- id: ptxas
+  says:
+  - ptxas not found
+  - No PTX compilation provider is available
+  - Couldn't find a suitable version of ptxas
+  - Can't find ptxas binary
+  summary: XLA cannot find ptxas, CUDA's compiler.
+  rank: 7
+  source: 'XLA: stream_executor/cuda/subprocess_compilation.cc'
+  example: 'Not found: ./bin/ptxas not found'
+- id: ptxas-launch
+  says: [Failed to launch ptxas, Couldn't invoke ptxas]
+  summary: CUDA's compiler, ptxas, did not start.
+  rank: 2
+  confidence: medium
+  source: 'TensorFlow: stream_executor/gpu/asm_compiler.cc'
+  example: 'Internal: Failed to launch ptxas'
+- id: ptxas-fatal
+  says: [ptxas returned an error during compilation of ptx to sass]
+  rank: 7
+  source: 'XLA: service/gpu/nvptx_compiler.cc'
+  example: 'ptxas returned an error during compilation of ptx to sass: ''INTERNAL: Failed to launch ptxas'''
+gpu-out-of-memory:
+- id: oom-tensor
+  says: [OOM when allocating]
+  then: (?!.{0,200}allocator(mkl)?cpu)
+  rank: 7
+  source: 'TensorFlow: core/framework/op_kernel.cc'
+  example: OOM when allocating tensor with shape[8] and type float on /device:GPU:0 by allocator GPU_0_bfc
+- id: bfc
+  says: [Allocator (GPU_]
+  then: \d+_bfc\)ranoutofmemory(?!.{0,90}notafailure)
+  rank: 7
+  source: 'TensorFlow: core/common_runtime/bfc_allocator.cc'
+  example: Allocator (GPU_0_bfc) ran out of memory trying to allocate 9MiB. Current allocation summary follows.
+- id: cuda-oom
+  says:
+  - CUDA_ERROR_OUT_OF_MEMORY
+  - Out of memory while trying to allocate
+  - 'Status: out of memory'
+  - cudaErrorMemoryAllocation
+  rank: 5
+  source: 'CUDA driver API: CUresult'
+  example: 'failed to allocate 2.00G from device: CUDA_ERROR_OUT_OF_MEMORY'
+- id: library-allocation
+  says: [CUBLAS_STATUS_ALLOC_FAILED, CUDNN_STATUS_ALLOC_FAILED]
+  rank: 7
+  source: 'cuBLAS and cuDNN: status codes'
+  example: 'failed to create cublas handle: CUBLAS_STATUS_ALLOC_FAILED'
+- id: no-handle
+  says:
+  - Could not create cudnn handle
+  - failed to create cublas handle
+  - cuSolverDN instance
+  summary: cuDNN or cuBLAS could not start, which usually means that no GPU memory was left for it.
+  rank: 5
+  confidence: medium
+  suspects: [cuda-version-mismatch, driver-problem]
+  source: 'XLA: stream_executor/cuda/cuda_dnn.cc'
+  example: 'Could not create cudnn handle: CUDNN_STATUS_NOT_INITIALIZED'
+- id: no-algorithm
+  says:
+  - Failed to get convolution algorithm
+  - Blas GEMM launch failed
+  - Blas SGEMM launch failed
+  - Blas xGEMM launch failed
+  - without BLAS support
+  summary: cuDNN or cuBLAS could not start, which usually means that no GPU memory was left for it.
+  rank: 4
+  confidence: medium
+  suspects: [cuda-version-mismatch, cuda-library-missing]
+  source: 'TensorFlow: core/kernels/conv_ops.cc, matmul_op_impl.h'
+  example: 'Unknown: Failed to get convolution algorithm.'
+- id: copy-to-gpu
+  says: [Dst tensor is not initialized]
+  summary: The data does not fit in the memory of the GPU.
+  rank: 6
+  source: 'TensorFlow: core/common_runtime/gpu/gpu_util.cc'
+  example: 'InternalError: Dst tensor is not initialized.'
+host-out-of-memory:
+- id: oom-host
+  says: [by allocator cpu, by allocator mklcpu, Allocator (mklcpu) ran out of memory]
+  rank: 8
+  source: 'TensorFlow: core/framework/op_kernel.cc'
+  example: OOM when allocating tensor with shape[9] on /device:CPU:0 by allocator cpu
+- id: pinned-memory
+  says:
+  - could not allocate pinned host memory
+  - 'bytes on host: CUDA_ERROR_OUT_OF_MEMORY'
+  rank: 6
+  source: 'XLA: stream_executor/integrations/device_host_allocator.h'
+  example: 'could not allocate pinned host memory of size: 4294967296'
+- id: bad-alloc
+  says: ['std::bad_alloc', bad allocation]
+  rank: 7
+  source: The C++ standard library
+  example: terminate called after throwing an instance of 'std::bad_alloc'
+- id: memory-error
+  says:
+  - MemoryError
+  - cannot allocate vector of size
+  - Cannot allocate memory
+  - vector memory exhausted
+  - paging file is too small
+  then: (?!.{0,4}instatictls)
+  rank: 6
+  source: Python, NumPy, R and the system
+  example: 'MemoryError: Unable to allocate 74.5 GiB for an array'
+- id: oom-killer
+  says:
+  - 'Out of memory: Kill'
+  - oom-kill
+  - oom_kill event
+  - OOMKilled
+  - Exceeded job memory limit
+  rank: 9
+  source: Linux, Slurm and Kubernetes
+  example: 'slurmstepd: error: Detected 1 oom-kill event(s)'
+- id: shell-killed
+  says:
+  - Killed
+  - 'signal 9: SIGKILL)'
+  - Getötet
+  - Processus arrêté
+  - 已杀死
+  - Убито
+  - 強制終了
+  - 죽었음
+  then: (:9|\)|python.{0,120}|rscript.{0,120})?$
+  summary: The process was killed, which on Linux nearly always means that main memory ran out.
+  rank: 4
+  confidence: medium
+  suspects: [killed]
+  source: Unix shells, in several languages
+  example: '12/50 [====>...] - loss: 0.3Killed'
+gpu-runtime-fault:
+- id: illegal-address
+  says:
+  - CUDA_ERROR_ILLEGAL_ADDRESS
+  - illegal memory access was encountered
+  - CUDA_ERROR_MISALIGNED_ADDRESS
+  rank: 7
+  source: 'CUDA driver API: CUresult'
+  example: 'failed to query event: CUDA_ERROR_ILLEGAL_ADDRESS'
+- id: gpu-instruction
+  says: [CUDA_ERROR_ILLEGAL_INSTRUCTION, an illegal instruction was encountered]
+  rank: 9
+  source: 'CUDA driver API: CUresult'
+  example: 'CUDA_ERROR_ILLEGAL_INSTRUCTION: an illegal instruction was encountered'
+- id: launch-failed
+  says:
+  - CUDA_ERROR_LAUNCH_FAILED
+  - unspecified launch failure
+  - CUDA_ERROR_ASSERT
+  - CUDA_ERROR_ECC_UNCORRECTABLE
+  rank: 7
+  source: 'CUDA driver API: CUresult'
+  example: 'could not synchronize: CUDA_ERROR_LAUNCH_FAILED'
+- id: launch-timeout
+  says: [CUDA_ERROR_LAUNCH_TIMEOUT, launch timed out and was terminated]
+  summary: The display driver's watchdog stopped a long computation on the GPU.
+  rank: 8
+  source: 'CUDA driver API: CUresult'
+  example: 'CUDA_ERROR_LAUNCH_TIMEOUT: the launch timed out and was terminated'
+- id: memcpy
+  says:
+  - GPU Memcpy failed
+  - CPU Memcpy failed
+  - GPU sync failed
+  - Unexpected Event status
+  summary: A copy to or from the GPU failed, because an earlier computation there had failed.
+  rank: 4
+  source: 'TensorFlow: core/common_runtime/gpu/gpu_util.cc'
+  example: F gpu_util.cc:339] CPU->GPU Memcpy failed
+- id: execution-failed
+  says:
+  - CUDNN_STATUS_EXECUTION_FAILED
+  - CUBLAS_STATUS_EXECUTION_FAILED
+  - Failed to call ThenRnn
+  - Failed to call DoRnn
+  - cuDNN launch failure
+  - CUDNN_STATUS_MAPPING_ERROR
+  rank: 5
+  confidence: medium
+  suspects: [gpu-out-of-memory, cuda-version-mismatch]
+  source: 'XLA: stream_executor/cuda/cuda_dnn.cc'
+  example: CUDNN_STATUS_EXECUTION_FAILED in cuda_dnn.cc
+illegal-instruction:
+- id: missing-instructions
+  says: [aren't available on your machine, built using AVX instructions]
+  rank: 9
+  source: 'TensorFlow: core/platform/cpu_feature_guard.cc'
+  example: The TensorFlow library was compiled to use AVX instructions, but these aren't available on your machine.
+- id: located-instruction
+  says: ['[safefit] Illegal instruction']
+  rank: 10
+  source: 'safefit: _standalone/illegal_instruction.py'
+  example: '[safefit] Illegal instruction (AVX or AVX2: c5 f9 ef c0) in /env/libtensorflow_framework.so.2'
+- id: sigill
+  says:
+  - Illegal instruction
+  - illegal hardware instruction
+  - caught illegal operation
+  - 'signal 4: SIGILL'
+  - Ungültiger Maschinenbefehl
+  - Instruction non permise
+  - Instrucción ilegal
+  - Istruzione non consentita
+  - Instrução ilegal
+  - 非法指令
+  - Недопустимая инструкция
+  rank: 8
+  source: Unix shells in several languages, Python and R
+  example: Illegal instruction (core dumped)
+memory-misaligned:
+- id: is-aligned
+  says: ['Check failed: IsAligned()']
+  rank: 9
+  source: 'TensorFlow: core/framework/tensor.cc'
+  example: 'F tensor.cc:847] Check failed: IsAligned() ptr = 0x1004'
+graph-compiler-failure:
+- id: grappler-check
+  says:
+  - F tensorflow/core/grappler/
+  - F ./tensorflow/core/grappler/
+  - 'Check failed: 0 < gflops'
+  summary: Grappler, TensorFlow's graph optimizer, failed on this model.
+  rank: 7
+  remedies: [{grappler: false}]
+  source: 'TensorFlow: core/grappler'
+  example: 'F tensorflow/core/grappler/utils.cc:12] Check failed: node'
+- id: layout-pass
+  says: ['layout failed:']
+  summary: Grappler's layout pass failed.
+  rank: 1
+  confidence: low
+  remedies: [{grappler: {layout_optimizer: false}}]
+  source: 'TensorFlow: core/grappler/optimizers/meta_optimizer.cc'
+  example: 'E meta_optimizer.cc:961] layout failed: INVALID_ARGUMENT: Size of values 0'
+- id: remapper-pass
+  says: ['remapper failed:', No registered '_Fused, Fusion is not implemented]
+  summary: Grappler fused operations into one that cannot run.
+  rank: 4
+  confidence: medium
+  remedies: [{grappler: {remapping: false}}, {grappler: false}]
+  source: 'TensorFlow: core/grappler/optimizers/remapper.cc, core/kernels/fused_eigen_output_kernels.cc'
+  example: No registered '_FusedConv2D' OpKernel for 'CPU' devices
+- id: onednn-exception
+  says: ['dnnl::error']
+  summary: oneDNN, the library of fast CPU operations, rejected one of the model's operations.
+  rank: 7
+  remedies: [{grappler: {remapping: false}}, {onednn: false}]
+  caution: 'This setting may only hide the mistake: the failure often comes from an empty batch or a layer with
+    zero features. Check the shapes of the data.'
+  source: 'oneDNN: include/oneapi/dnnl/dnnl_common.hpp'
+  example: terminate called after throwing an instance of 'dnnl::error'
+- id: onednn-primitive
+  says:
+  - Operation received an exception:Status
+  - could not create a primitive
+  - mkldnn::error
+  summary: oneDNN, the library of fast CPU operations, rejected one of the model's operations.
+  rank: 6
+  remedies: [{onednn: false}]
+  caution: 'This setting may only hide the mistake: the failure often comes from an empty batch or a layer with
+    zero features. Check the shapes of the data.'
+  source: 'TensorFlow: core/kernels/mkl'
+  example: 'AbortedError: Operation received an exception:Status: 2, message: could not create a descriptor'
+- id: onednn-check
+  says: [mkl_, onednn_]
+  then: \w+\.(cc|h):\d+\](checkfailed|non-ok)
+  summary: A check failed in oneDNN, the library of fast CPU operations.
+  rank: 7
+  remedies: [{onednn: false}]
+  caution: 'This setting may only hide the mistake: the failure often comes from an empty batch or a layer with
+    zero features. Check the shapes of the data.'
+  source: 'TensorFlow: core/kernels/mkl, core/util/mkl_util.h'
+  example: 'F0000 00:00:1.0 1 mkl_util.h:1] Check failed: dims == 4'
+- id: xla-unsupported
+  says:
+  - Detected unsupported operations when trying to compile graph
+  - must be a compile-time constant
+  - XLA compilation requires
+  summary: XLA cannot compile one of the model's operations.
+  rank: 6
+  remedies: [{xla: false}]
+  source: 'TensorFlow: compiler/jit/compilability_check_util.cc'
+  example: 'INVALID_ARGUMENT: Detected unsupported operations when trying to compile graph'
+- id: xla-internal
+  says:
+  - RET_CHECK failure
+  - LLVM ERROR
+  - F tensorflow/compiler/
+  - F external/local_xla/xla/service
+  - Autotuner could not
+  - Failed to determine best cudnn convolution algorithm
+  summary: XLA failed while it compiled the model.
+  rank: 4
+  confidence: medium
+  remedies: [{xla: false}]
+  source: 'XLA: status_macros.cc, service/gpu'
+  example: 'INTERNAL: RET_CHECK failure (xla/service/gpu/gpu_compiler.cc:1)'
+- id: mlir-pass
+  says: [failed to legalize operation, MLIR Bridge 1st Phase, JIT compilation failed]
+  summary: An MLIR pass failed on this model.
+  rank: 4
+  confidence: medium
+  remedies: [{mlir: false}, {xla: false}]
+  suspects: [xla-toolchain-missing]
+  source: 'TensorFlow: compiler/mlir'
+  example: 'error: failed to legalize operation ''tf.Conv2D'''
+backend-plugin-failure:
+- id: metal-xla
+  says: [could not find registered platform with id]
+  summary: The device plug-in (usually Metal) cannot run XLA, which the optimizer or model asked for.
+  rank: 7
+  remedies: [{xla: false}, {device: cpu}]
+  source: 'XLA: stream_executor/platform_manager.cc'
+  example: 'NOT_FOUND: could not find registered platform with id: 0x1'
+- id: metal-assertion
+  says:
+  - MetalPerformanceShaders
+  - MPSGraph
+  - MPSNDArray
+  - command buffer exited with error status
+  - libmetal_plugin.dylib
+  summary: The Metal plug-in for Apple GPUs failed.
+  rank: 9
+  source: 'Apple: Metal Performance Shaders, tensorflow-metal'
+  example: 'MPSNDArray.mm:78: failed assertion `[MPSNDArray init] Error'
+- id: plugin-twice
+  says: [platform is already registered with name]
+  summary: A device plug-in was loaded twice.
+  rank: 8
+  source: 'XLA: stream_executor/platform_manager.cc'
+  example: 'INTERNAL: platform is already registered with name: "METAL"'
+- id: directml
+  says:
+  - DXGI_ERROR_DEVICE
+  - HRESULT failed with
+  - DirectML device has encountered an unrecoverable error
+  - tfdml_plugin.dll
+  - libtfdml_plugin
+  summary: The DirectML plug-in failed, or Windows reset the GPU under it.
+  rank: 9
+  source: 'tensorflow-directml-plugin: tfdml/core/dml_common.h'
+  example: 'HRESULT failed with 0x887a0005: chunk->resource->Map'
+- id: directml-kernel
+  says: [No OpKernel was registered to support Op 'CudnnRNN]
+  then: .{0,280}registereddevices:\[cpu,(gpu|dml)
+  summary: Keras took a plug-in's GPU for an NVIDIA one, and chose cuDNN's recurrent layer.
+  rank: 6
+  confidence: medium
+  source: 'TensorFlow: core/common_runtime/colocation_graph.cc'
+  example: 'No OpKernel was registered to support Op ''CudnnRNN'' used by node. Registered devices: [CPU, GPU]'
+- id: rocm-fault
+  says: [Memory access fault by GPU node, HSA_STATUS_ERROR]
+  summary: A computation failed on an AMD GPU, under ROCm.
+  rank: 10
+  source: 'ROCm: ROCR-Runtime runtime.cpp'
+  example: Memory access fault by GPU node-2 on address 0x1000.
+- id: rocm-library
+  says:
+  - hipErrorNoBinaryForGpu
+  - MIOpen Error
+  - rocBLAS error
+  - miopenStatusUnknownError
+  - bitcode module not found
+  summary: ROCm cannot run this model on this AMD GPU.
+  rank: 9
+  source: 'ROCm: HIP, MIOpen and rocBLAS'
+  example: 'hipErrorNoBinaryForGpu: Unable to find code object for all current devices!'
+- id: ngraph
+  says:
+  - node ngraph_cluster
+  - Caught exception while compiling op_backend
+  - ngraph::ngraph_error
+  summary: The nGraph plug-in failed, not TensorFlow itself.
+  rank: 7
+  remedies: []
+  source: 'ngraph-bridge: ngraph_encapsulate_op.cc'
+  example: 'InternalError: failed [[{{node ngraph_cluster_7}}]]'
+- id: opencl
+  says:
+  - plaidml.exceptions
+  - CL_BUILD_PROGRAM_FAILURE
+  - CL_OUT_OF_RESOURCES
+  - 'cl::sycl::'
+  - Unknown error detected on device
+  summary: The OpenCL or SYCL backend failed, not TensorFlow itself.
+  rank: 7
+  source: OpenCL, PlaidML and TensorFlow's SYCL device
+  example: 'InternalError: Unknown error detected on device /device:SYCL:0'
+library-conflict:
+- id: openmp
+  says: ['OMP: Error #15']
+  summary: Two copies of the OpenMP library were loaded.
+  rank: 9
+  source: LLVM OpenMP runtime
+  example: 'OMP: Error #15: Initializing libomp.dylib, but found it already initialized.'
+- id: numpy-abi
+  says:
+  - compiled using NumPy 1.x cannot be run
+  - numpy.dtype size changed
+  - module compiled against API version
+  - _ARRAY_API not found
+  - numpy.core.multiarray failed to import
+  - numpy.core._multiarray_umath failed to import
+  summary: A package was built for another version of NumPy.
+  rank: 8
+  source: 'NumPy: its C API checks'
+  example: 'ValueError: numpy.dtype size changed, may indicate binary incompatibility'
+- id: symbol
+  says: ['undefined symbol:', 'Symbol not found:', procedure entry point]
+  rank: 7
+  source: The system loader
+  example: 'libfoo.so: undefined symbol: _ZN10tensorflow8OpKernel'
+- id: libstdcxx
+  says: [GLIBCXX_, CXXABI_]
+  then: '[\d.]+.?notfound'
+  summary: An older C++ library was loaded first, often by R itself.
+  rank: 8
+  source: The GNU loader
+  example: 'libstdc++.so.6: version `GLIBCXX_3.4.29'' not found'
+- id: protobuf
+  says:
+  - Descriptors cannot
+  - File already exists in database
+  - Protocol Buffer runtime library
+  - Protobuf Gencode
+  - '''MessageFactory'' object has no attribute'
+  then: (?!.{0,80}isexactlyone)
+  summary: The installed protobuf does not suit TensorFlow.
+  rank: 7
+  source: Protocol Buffers
+  example: 'TypeError: Descriptors cannot be created directly.'
+- id: mutex
+  says: ['mutex lock failed: Invalid argument', 'RAW: Lock blocking']
+  summary: Two libraries, often pyarrow and TensorFlow, each brought their own Abseil.
+  rank: 7
+  confidence: medium
+  source: libc++ and Abseil
+  example: 'std::__1::system_error: mutex lock failed: Invalid argument'
+- id: registered-twice
+  says:
+  - registered more than once
+  - Another metric with the same name already exists
+  - Cannot register 2 metrics with the same name
+  summary: Two copies or versions of one library were loaded.
+  rank: 7
+  source: 'LLVM, and TensorFlow: core/lib/monitoring'
+  example: 'CommandLine Error: Option ''help-list'' registered more than once!'
+- id: hdf5
+  says: [HDF5 library version mismatched, cannot allocate memory in static TLS block]
+  rank: 8
+  source: HDF5, and the GNU loader
+  example: Warning! ***HDF5 library version mismatched error***
+- id: c-stack
+  says: [is too close to the limit]
+  summary: R was called from a thread other than its own, or recursed without end.
+  rank: 5
+  confidence: medium
+  suspects: [model-or-data-error]
+  source: 'R: src/main/errors.c'
+  example: 'Error: C stack usage  7971092 is too close to the limit'
+python-environment:
+- id: no-module
+  says:
+  - No module named
+  - Python module tensorflow was not found
+  - Python module keras was not found
+  summary: A Python package is not installed in the Python that is in use.
+  rank: 5
+  source: Python and reticulate
+  example: 'ModuleNotFoundError: No module named ''tensorflow'''
+- id: dll-load
+  says:
+  - DLL load failed
+  - Failed to load the native TensorFlow runtime
+  - Could not find the DLL(s) 'msvcp
+  summary: TensorFlow's native library does not load. On Windows it needs Microsoft's Visual C++ runtime.
+  rank: 5
+  suspects: [cuda-library-missing, illegal-instruction]
+  source: 'TensorFlow: python/pywrap_tensorflow.py'
+  example: 'ImportError: DLL load failed while importing _pywrap_tensorflow_internal'
+- id: not-installed
+  says:
+  - installation of TensorFlow not found
+  - Installation of Python not found
+  - Python shared library not found
+  - Unable to find conda binary
+  summary: R cannot find a Python that has a working TensorFlow.
+  rank: 4
+  source: reticulate and the R package tensorflow
+  example: 'Error: Valid installation of TensorFlow not found.'
+- id: keras-generation
+  says:
+  - Only input tensors may be passed as positional arguments
+  - Keras cannot be imported
+  - Your currently installed version of Keras is Keras 3
+  - is not supported in Keras 3
+  - Keras requires TensorFlow
+  summary: Code for Keras 2, such as the R package keras, is running on Keras 3. Use keras3, or install tf-keras.
+  rank: 6
+  source: 'Keras 3: layers/layer.py'
+  example: 'ValueError: Only input tensors may be passed as positional arguments.'
+- id: api-moved
+  says: [module 'tensorflow, module 'keras, module 'numpy]
+  then: '[\w.]*''hasnoattribute'
+  summary: The code was written for another version of this package.
+  rank: 5
+  confidence: medium
+  source: Python
+  example: 'AttributeError: module ''tensorflow'' has no attribute ''Session'''
+- id: import-name
+  says: ['ImportError: cannot import name']
+  summary: The installed packages are of versions that do not go together.
+  rank: 5
+  source: Python
+  example: 'ImportError: cannot import name ''dtensor'' from ''tensorflow.compat.v2'''
+- id: platform
+  says:
+  - incompatible architecture
+  - is not a valid Win32 application
+  - wrong ELF class
+  - version `GLIBC_
+  summary: A package was built for another processor or system.
+  rank: 7
+  source: The system loader
+  example: mach-o file, but is an incompatible architecture (have 'x86_64', need 'arm64')
+model-or-data-error:
+- id: shapes
+  says:
+  - Incompatible shapes
+  - is incompatible with
+  - are incompatible
+  - Error when checking
+  - Dimensions must be equal
+  - Matrix size-incompatible
+  - must have the same shape
+  - must have the same first dimension
+  - Data cardinality is ambiguous
+  - Negative dimension size
+  - Input to reshape is a tensor with
+  summary: The data's shape is not what the model expects.
+  rank: 5
+  source: 'Keras and TensorFlow: shape checks'
+  example: 'ValueError: Shapes (None, 1) and (None, 3) are incompatible'
+- id: types
+  says:
+  - Cast string to
+  - Failed to convert a NumPy array to a Tensor
+  - could not convert string to float
+  - Failed to find data adapter
+  - Unrecognized data type
+  summary: The data is of a type that the model cannot take, such as text where numbers belong.
+  rank: 5
+  source: 'Keras and TensorFlow: type checks'
+  example: 'Unimplemented: Cast string to int32 is not supported'
+- id: out-of-range
+  says: [outside the valid range of, 'is not in [0,']
+  summary: A label or index is out of range. Keras counts them from 0.
+  rank: 5
+  source: 'TensorFlow: core/kernels/sparse_xent_op.cc, gather_op.cc'
+  example: Received a label value of 3 which is outside the valid range of [0, 3).
+- id: not-compiled
+  says:
+  - must compile your model
+  - You must call `compile()`
+  - No gradients provided for any variable
+  rank: 5
+  source: Keras
+  example: 'RuntimeError: You must compile your model before training/testing.'
+- id: exception
+  says:
+  - 'ValueError:'
+  - 'TypeError:'
+  - 'InvalidArgumentError:'
+  - InvalidArgumentError (see
+  - 'KeyError:'
+  - 'IndexError:'
+  rank: 3
+  confidence: medium
+  source: Python and TensorFlow
+  example: 'ValueError: Unknown loss function'
+non-finite-loss:
+- id: nan-loss
+  says:
+  - 'loss: nan'
+  - 'loss: inf'
+  - loss = nan
+  - Invalid loss, terminating training
+  - NaN loss during training
+  then: (?!o|er)
+  survivable: true
+  rank: 1
+  source: 'Keras: the progress bar and TerminateOnNaN'
+  example: '20/20 - 1s - loss: nan - accuracy: 0.1000'
+bad-setting:
+- id: xla-flags
+  says:
+  - Unknown flag in XLA_FLAGS
+  - Unknown flags in XLA_FLAGS
+  - Unknown flag in TF_XLA_FLAGS
+  - Unknown flags in TF_XLA_FLAGS
+  - Flag parsing failed in
+  summary: XLA_FLAGS or TF_XLA_FLAGS holds a flag that this TensorFlow does not know.
+  rank: 9
+  remedies: [{xla: false}]
+  caution: The wrong flag is still set, and will end any job that uses XLA.
+  source: 'XLA: parse_flags_from_env.cc'
+  example: 'F0000 00:00:1.0 1 parse_flags_from_env.cc:234] Unknown flag in XLA_FLAGS: --xla_typo'
+- id: determinism
+  says:
+  - Random ops require a seed to be set when determinism
+  - deterministic GPU implementation of
+  summary: '`deterministic` needs a seed to be set, and operations that have a deterministic form.'
+  rank: 6
+  source: 'TensorFlow: python/framework/random_seed.py'
+  example: 'RuntimeError: Random ops require a seed to be set when determinism is enabled.'
+gpu-not-used:
+- id: gpu-demanded
+  says: [but no GPU is usable]
+  summary: TensorFlow found no GPU that it can use.
+  rank: 4
+  remedies: []
+  source: 'safefit: _standalone/programs.py'
+  example: 'safefit: device = "gpu" was asked for, but no GPU is usable.'
+- id: no-such-device
+  says: [Could not satisfy explicit device specification, but available devices are]
+  summary: The program asked for a device that TensorFlow does not have. XLA_CPU is the CPU, not a GPU.
+  rank: 4
+  confidence: medium
+  source: 'TensorFlow: core/common_runtime/colocation_graph.cc'
+  example: was explicitly assigned to /device:XLA_GPU:0 but available devices are [ /device:CPU:0, /device:XLA_CPU:0
+    ]
+- id: opencl-cpu
+  says: [No OpenCL GPU found, 'SYCL:0 -> id: 0, type: CPU']
+  summary: The OpenCL device in use is a CPU, not a GPU.
+  survivable: true
+  rank: 1
+  source: 'TensorFlow: core/common_runtime/sycl'
+  example: No OpenCL GPU found that is supported by ComputeCpp, trying OpenCL CPU
+disk-full:
+- id: no-space
+  says: [No space left on device, not enough space on the disk, Disk quota exceeded]
+  rank: 8
+  source: The system
+  example: 'OSError: [Errno 28] No space left on device'

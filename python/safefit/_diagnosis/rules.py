@@ -1,0 +1,117 @@
+"""Loads the rules, and finds their messages in a log."""
+
+from __future__ import annotations
+
+import bisect
+import functools
+import itertools
+import re
+from pathlib import Path
+from typing import Any, Iterable, Iterator, NamedTuple
+
+import yaml
+
+from . import text
+
+_MAX_LINES = 8
+_MAX_TRIES = 200
+_WINDOW = 300
+_TAIL_CHARACTERS = 64 * 1024
+_MAX_SHAPES = 200_000
+
+
+class Rule(NamedTuple):
+    """See the top of failures.yml for the meaning of each field."""
+
+    id: str
+    says: tuple[str, ...]
+    source: str
+    example: str
+    cause: str = "none"
+    summary: str = ""
+    rank: int = 5
+    then: Any = None
+    needs: str | None = None
+    survivable: bool = False
+    confidence: str = "high"
+    remedies: Any = None
+    caution: str | None = None
+    suspects: Any = ()
+
+
+@functools.lru_cache(maxsize=None)
+def knowledge(name: str) -> Any:
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    return yaml.load(Path(__file__).with_name(f"{name}.yml").read_bytes(), Loader=loader)
+
+
+@functools.lru_cache(maxsize=None)
+def all_rules() -> tuple[Rule, ...]:
+    entries = [{**entry, "cause": cause} for cause, group in knowledge("failures").items() for entry in group]
+    entries += knowledge("harmless")
+    return tuple(
+        Rule(**{**e, "says": tuple(map(text.squeeze, e["says"])), "then": re.compile(e.get("then", ""))})
+        for e in entries
+    )
+
+
+class Findings(NamedTuple):
+    lines: dict[str, list[str]]  # By rule.
+    tail: str
+
+
+def scan(blocks: Iterable[str]) -> Findings:
+    found: dict[str, dict[str, str]] = {}
+    shapes: set[bytes] = set()
+    tail = ""
+    for block in blocks:
+        tail = (
+            (tail + block)[-_TAIL_CHARACTERS:] if len(block) < _TAIL_CHARACTERS else block[-_TAIL_CHARACTERS:]
+        )
+        # A long log repeats a few lines with other numbers, and those need no second look.
+        new = set(block.encode(errors="replace").translate(None, b"0123456789").split(b"\n")[1:-1]) - shapes
+        if new or not shapes:
+            shapes |= new if len(shapes) < _MAX_SHAPES else set()
+            _scan_block(block, found)
+    _scan_block(tail, found)
+    return Findings({rule: list(lines.values()) for rule, lines in found.items()}, tail)
+
+
+def _scan_block(block: str, found: dict[str, dict[str, str]]) -> None:
+    squeezed = text.squeeze(block)
+    lines: list[str] = []
+    ends: list[int] = []
+    for rule in all_rules():
+        for start, end in _matches(rule, squeezed):
+            kept = found.setdefault(rule.id, {})
+            if len(kept) >= _MAX_LINES:
+                break
+            if not lines:
+                lines = block.split("\n")
+                ends = list(itertools.accumulate(len(text.squeeze(line)) for line in lines))
+            spanned = lines[bisect.bisect_right(ends, start) : bisect.bisect_left(ends, end) + 1]
+            line = _around("".join(spanned), rule)
+            kept.setdefault(re.sub(r"^[^\]]{0,160}\] ", "", line), line)
+
+
+def _matches(rule: Rule, squeezed: str) -> Iterator[tuple[int, int]]:
+    for phrase in rule.says:
+        start = squeezed.find(phrase)
+        for _ in range(_MAX_TRIES):
+            if start < 0:
+                break
+            end = start + len(phrase)
+            rest = rule.then.match(squeezed[end : end + _WINDOW])
+            if rest:
+                yield start, end + rest.end()
+            start = squeezed.find(phrase, end)
+
+
+def _around(line: str, rule: Rule) -> str:
+    """A message can be glued to the end of a very long progress bar."""
+    is_cut_off = not any(phrase in text.squeeze(text.shorten(line)) for phrase in rule.says)
+    if is_cut_off and len(line) > text.MAX_LINE_CHARACTERS:
+        loose = "|".join(r"\s*".join(map(re.escape, phrase)) for phrase in rule.says)
+        match = re.search(loose, line, re.IGNORECASE)
+        line = line[max(0, match.start() - 80) :] if match else line
+    return text.shorten(line)

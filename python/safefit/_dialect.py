@@ -1,0 +1,77 @@
+"""How advice spells code for each kind of user."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import shlex
+from typing import Any, Mapping
+
+
+@dataclasses.dataclass(frozen=True)
+class Dialect:
+    name: str
+    session: str
+    doctor: str
+    bisect: str
+    resume: str
+    safe_run_example: str
+
+    def settings(self, values: Mapping[str, Any]) -> str:
+        if self.name == "cli":
+            return " ".join(f"--set {shlex.quote(pair)}" for pair in _assignments(values))
+        return self._call("tf_settings" if self.name == "r" else "Settings", values)
+
+    def control(self, values: Mapping[str, Any]) -> str:
+        if self.name == "cli":
+            return self.settings(values)
+        return self._call("safe_control" if self.name == "r" else "Control", values)
+
+    def _call(self, function: str, values: Mapping[str, Any]) -> str:
+        if self.name == "r":
+            return f"{function}({_r_arguments(values)})"
+        return f"{function}({', '.join(f'{k}={v!r}' for k, v in values.items())})"
+
+
+def _r_arguments(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{name} = {_r_literal(value)}" for name, value in values.items())
+
+
+def _r_literal(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, Mapping):
+        return f"list({_r_arguments(value)})"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _assignments(values: Mapping[str, Any], prefix: str = "") -> list[str]:
+    pairs = []
+    for name, value in values.items():
+        if isinstance(value, Mapping):
+            pairs += _assignments(value, f"{name}.")
+        else:
+            pairs.append(f"{prefix}{name}={str(value).lower() if type(value) is bool else value}")
+    return pairs
+
+
+R = Dialect(
+    name="r",
+    session="R session",
+    doctor="tf_doctor()",
+    bisect="tf_bisect()",
+    resume="safe_resume()",
+    safe_run_example="model <- safe_run(function() { <open it, build the model>; fit(model, x, y); model })",  # noqa: E501
+)
+PYTHON = Dialect(
+    name="python",
+    session="Python session",
+    doctor="safefit.doctor()",
+    bisect="safefit.bisect()",
+    resume="safefit.safe_resume()",
+    safe_run_example="model = safefit.safe_run(open_it_build_and_fit)",
+)
+CLI = dataclasses.replace(
+    PYTHON, name="cli", doctor="safefit doctor", bisect="safefit bisect", resume="safefit resume"
+)
+BY_NAME = {dialect.name: dialect for dialect in (R, PYTHON, CLI)}

@@ -1,0 +1,54 @@
+"""What differs between Python, R and the command line as the place that safefit is used from."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import warnings
+from typing import Any, ContextManager
+
+from ._dialect import PYTHON, Dialect
+
+
+class Frontend:
+    dialect: Dialect = PYTHON
+    r: Any = None  # The R package's helper functions, where there is an R session.
+
+    def write(self, stream: str, text: str) -> None:
+        target = sys.stdout if stream == "stdout" else sys.stderr
+        target.write(text)
+        target.flush()
+
+    def say(self, text: str) -> None:
+        self.write("stderr", text + "\n")
+
+    def warn(self, warning: Warning) -> None:
+        warnings.warn(warning, stacklevel=_depth_of_caller())
+
+    def foreign_call(self) -> ContextManager[None]:
+        """Surrounds a call that reached safefit through Keras, and not through its own API."""
+        return contextlib.nullcontext()
+
+    def environment(self) -> dict[str, str]:
+        return dict(os.environ)
+
+
+def _depth_of_caller() -> int:
+    frame: Any = sys._getframe(1)
+    depth = 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("safefit."):
+        frame, depth = frame.f_back, depth + 1
+    return depth
+
+
+_current = Frontend()
+
+
+def current() -> Frontend:
+    return _current
+
+
+def install(frontend: Frontend) -> None:
+    global _current
+    _current = frontend

@@ -1,0 +1,201 @@
+"""One side of a mirrored object graph.
+
+Both sides number the mutable objects ("nodes") alike. A message holds the nodes that are new and
+the changes to those already known, so an object is copied once and updated in place from then on.
+Messages must be received in the order sent. The values of variables travel apart (`values.py`).
+"""
+
+from __future__ import annotations
+
+import copy
+import io
+import pickle
+from typing import Any, Iterable
+
+from .._adapters import objects
+from ..errors import SafefitError
+from . import nodes
+from .pickler import GraphPickler, UntransportableError, local_modules_by_value
+
+
+class Mirror:
+    def __init__(self, *, strict: bool = True) -> None:
+        """Where not `strict`, an object that cannot travel is sent as None instead of refused."""
+        self.strict = strict
+        self.nodes: list[Any] = []
+        self.variables: dict[int, Any] = {}
+        self.holds_r_code = False
+        self._numbers: dict[int, int] = {}
+        self._by_id: dict[int, Any] = {}
+        self._agreed: dict[int, nodes.Contents] = {}
+        self._keys: dict[int, tuple[Any, ...]] = {}
+        self._foreign: list[int] = []
+        self.changed_by_peer: set[int] = set()
+
+    def copy(self) -> Mirror:
+        """The same objects, remembered as they were last agreed."""
+        other = Mirror.__new__(Mirror)
+        vars(other).update({name: copy.copy(value) for name, value in vars(self).items()})
+        return other
+
+    def renumbered(self, numbers: Iterable[int | None]) -> Mirror:
+        """A copy with the given nodes in the given order, and a blank for each None."""
+        other = Mirror(strict=self.strict)
+        other.holds_r_code = self.holds_r_code
+        for number in numbers:
+            new = other.register(object() if number is None else self.nodes[number])
+            if number in self._agreed:
+                other._agreed[new] = self._agreed[number]
+        return other
+
+    def number_of(self, node: Any) -> int | None:
+        return self._numbers.get(id(node))
+
+    def register(self, node: Any) -> int:
+        number = self._numbers[id(node)] = len(self.nodes)
+        self._by_id[id(node)] = node
+        self.nodes.append(node)
+        if objects.holds_value(type(node)):
+            self.variables[number] = node
+        keys = objects.identity_keys(node)
+        if keys:
+            self._keys[number] = keys
+        if issubclass(type(node), nodes.ForeignNode):
+            self._foreign.append(number)
+        return number
+
+    def changes(self, numbers: Iterable[int] | None = None) -> dict[int, nodes.Change]:
+        found = {}
+        for number in self._agreed if numbers is None else self._agreed.keys() & set(numbers):
+            current = nodes.read(self.nodes[number], self._by_id)
+            change = nodes.compare(self._agreed[number], current)
+            if change is not None:
+                found[number] = change
+        return found
+
+    def revert(self, only: Iterable[Any] | None = None) -> None:
+        """Put nodes back as they were last agreed."""
+        for number in self._agreed if only is None else [self._numbers[id(n)] for n in only]:
+            node = self.nodes[number]
+            change = nodes.compare(nodes.read(node, self._by_id), self._agreed[number])
+            if change is not None:
+                nodes.write(node, change)
+
+    def send(self, root: Any = None, *, name: str = "model", with_changes: bool = True) -> bytes:
+        """Pickle `root` and what changed. An error calls `root`, or its first item, by `name`."""
+        changes = self.changes() if with_changes else {}
+        if root is None and not changes:
+            return b""
+        stream = io.BytesIO()
+        pickler = GraphPickler(stream, self._numbers.copy(), strict=self.strict)
+        first_new = len(self.nodes)
+        try:
+            with local_modules_by_value():
+                pickler.dump(root)
+                self._send_contents(pickler, changes)
+        except UntransportableError as error:
+            raise _refusal(error, _path_to(error.culprit, root, name)) from None
+        tracked = tuple(n for n in range(first_new, len(self.nodes)) if n in self._agreed)
+        pickler.finish(self.nodes[first_new:], tracked, pickle.dumps(self._keys))
+        self.holds_r_code |= pickler.met_r_code
+        return stream.getvalue()
+
+    def _send_contents(self, pickler: GraphPickler, changes: dict[int, nodes.Change]) -> None:
+        """Shells are filled level by level, so a deep network needs no deep recursion."""
+        while True:
+            shells = self._register_new(pickler)
+            changes.update(self.changes(shells))
+            if not changes:
+                # What a foreign node holds can depend on which other nodes are known by now.
+                changes = self.changes(self._foreign)
+            if not changes:
+                return
+            for number, change in changes.items():
+                self._agreed[number] = nodes.after(self._agreed[number], change)
+            pickler.dump_changes(changes)
+            changes = {}
+
+    def _register_new(self, pickler: GraphPickler) -> list[int]:
+        shells = []
+        for node, role in pickler.take_new():
+            number = self.register(node)
+            if role == "shell":
+                self._agreed[number] = nodes.EMPTY
+                shells.append(number)
+            elif role == "tracked":
+                self._agreed[number] = nodes.read(node, self._by_id)
+        return shells
+
+    def receive(self, message: bytes) -> Any:
+        if not message:
+            return None
+        unpickler = _GraphUnpickler(io.BytesIO(message), self.nodes)
+        root = unpickler.load()
+        changes: list[tuple[int, nodes.Change]] = []
+        for level in iter(unpickler.load, None):
+            changes += [(n, nodes.Change(i, dict(a), r)) for n, i, a, r in level]
+        new, tracked, their_keys = unpickler.load()
+        for node in new:
+            self.register(node)
+        aliases = {
+            theirs: ours
+            for number, keys in pickle.loads(their_keys).items()
+            for theirs, ours in zip(keys, self._keys.get(number, ()))
+        }
+        for number in tracked:
+            self._adopt(number, aliases)
+        # R sees Python objects only once they are whole.
+        changes.sort(key=lambda pair: issubclass(type(self.nodes[pair[0]]), nodes.ForeignNode))
+        for number, change in changes:
+            change = nodes.translate_change(change, aliases)
+            self.changed_by_peer.add(number)
+            nodes.write(self.nodes[number], change)
+            self._agreed[number] = nodes.after(self._agreed.get(number, nodes.EMPTY), change)
+        for node in self.nodes:
+            objects.accept_update(node)
+        return root
+
+    def _adopt(self, number: int, aliases: dict[Any, Any]) -> None:
+        node = self.nodes[number]
+        arrived = nodes.read(node, self._by_id)
+        whole = nodes.Change(arrived.items, arrived.attributes, ())
+        translated = nodes.after(nodes.EMPTY, nodes.translate_change(whole, aliases))
+        change = nodes.compare(arrived, translated)
+        if change is not None:
+            nodes.write(node, change)
+        self._agreed[number] = nodes.read(node, self._by_id) if change else arrived
+
+
+class _GraphUnpickler(pickle.Unpickler):
+    def __init__(self, stream: io.BytesIO, known: list[Any]) -> None:
+        super().__init__(stream)
+        self._known = known
+
+    def persistent_load(self, number: Any) -> Any:
+        return self._known[number]
+
+
+def _path_to(culprit: Any, root: Any, name: str) -> str:
+    queue, visited = [(root[0] if type(root) is tuple and root else root, name)], set()
+    for node, path in queue:
+        if node is culprit:
+            return path
+        if id(node) in visited or not objects.worth_searching(node):
+            continue
+        visited.add(id(node))
+        if isinstance(node, (list, tuple)):
+            queue += [(item, f"{path}[{i}]") for i, item in enumerate(node)]
+        elif isinstance(node, dict):
+            queue += [(v, f"{path}[{k!r}]" if path else str(k)) for k, v in node.items()]
+        else:
+            queue += [(v, f"{path}.{k}") for k, v in nodes.read(node, {}).attributes.items()]
+    return ""
+
+
+def _refusal(error: UntransportableError, path: str) -> SafefitError:
+    where = f"`{path}`" if path else "Something that your code uses"
+    return SafefitError(
+        f"{error.subject or where} cannot be sent to the worker. Nothing was run.",
+        [("x", f"It is {error.description}, which exists only in this session.")],
+        suggest_safe_run=True,
+    )

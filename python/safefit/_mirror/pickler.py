@@ -1,0 +1,186 @@
+"""Pickles an object graph, and notes which mutable objects it met."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import io
+import os
+import sys
+import threading
+import types
+import weakref
+from typing import Any, Iterator, Mapping
+
+import cloudpickle
+
+from .._adapters import objects
+from . import nodes
+
+_PICKLING_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__getnewargs__")
+_DEFINED_IN_PYTHON = 1 << 9  # Py_TPFLAGS_HEAPTYPE
+_ALWAYS_IMPORTED = {"__main__", "safefit", "rpytools", "keras", "tf_keras", "tensorflow"}
+_FRESH_EACH_SIDE: dict[type, Any] = {
+    threading.local: threading.local,
+    type(threading.Lock()): threading.Lock,
+    type(threading.RLock()): threading.RLock,
+}
+
+
+class UntransportableError(Exception):
+    def __init__(self, culprit: Any, description: str = "", subject: str = "") -> None:
+        cls = type(culprit)
+        self.culprit = culprit
+        self.description = description or f"a {cls.__module__}.{cls.__qualname__}"
+        self.subject = subject
+
+
+class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Each new node has a role: a "shell" is sent empty and filled later, a "tracked" one is sent
+    whole, and both are watched for changes. A "fixed" one only keeps its identity."""
+
+    def __init__(self, stream: io.BytesIO, known: Mapping[int, int], *, strict: bool) -> None:
+        super().__init__(stream, protocol=5)
+        self.met_r_code = False
+        self._known = known
+        self._strict = strict
+        self._met: set[int] = set()
+        self._new: list[tuple[Any, str]] = []
+
+    def take_new(self) -> list[tuple[Any, str]]:
+        new, self._new = self._new, []
+        return new
+
+    def dump_changes(self, changes: Mapping[int, nodes.Change]) -> None:
+        # Tuples throughout, since a list or dict made here would become a node.
+        self.dump(tuple((n, i, tuple(a.items()), r) for n, (i, a, r) in changes.items()))
+
+    def finish(self, new: list[Any], tracked: tuple[int, ...], keys: bytes) -> None:
+        self.dump(None)
+        self.dump((tuple(new), tracked, keys))
+
+    def persistent_id(self, obj: Any) -> int | None:
+        number = self._known.get(id(obj))
+        if number is None and type(obj) in (list, dict, set):
+            self._note(obj, "tracked")
+        return number
+
+    def reducer_override(self, obj: Any) -> Any:
+        try:
+            return self._reduce(obj)
+        except UntransportableError:
+            if self._strict:
+                raise
+            return type(None), ()
+
+    def _reduce(self, obj: Any) -> Any:
+        from . import r_code
+
+        cls = type(obj)
+        reduced = r_code.reduce(obj, strict=self._strict)
+        if reduced is not None:
+            self.met_r_code = True
+            if cls is not r_code.RValue:
+                self._note(obj, "shell" if issubclass(cls, nodes.ForeignNode) else "fixed")
+            return reduced
+        if issubclass(cls, (type, types.FunctionType)):
+            if obj is not type(None):
+                self._note(obj, "fixed")
+            return objects.reduce_tensorflow(obj) or super().reducer_override(obj)
+        if objects.is_keras_object(cls):
+            return self._as_shell(obj)
+        if objects.is_stale(obj):
+            return type(None), ()
+        if objects.is_bound_to_process(obj):
+            raise UntransportableError(obj)
+        reduced = objects.reduce_tensorflow(obj) or _reduce_plumbing(obj)
+        if reduced is not None:
+            self._note(obj, "fixed")
+            return reduced
+        if cls in self.dispatch_table:
+            return NotImplemented
+        if hasattr(cls, "__getattr__") and _is_plain(cls):
+            # Pickle's search for `__setstate__` recurses for ever in most such classes.
+            return self._as_shell(obj)
+        try:
+            reduced = obj.__reduce_ex__(5)
+        except Exception:
+            raise UntransportableError(obj) from None
+        if _is_plain(cls):
+            self._note(obj, "tracked")
+        return reduced
+
+    def _as_shell(self, obj: Any) -> Any:
+        self._note(obj, "shell")
+        return _shell, (type(obj),)
+
+    def _note(self, obj: Any, role: str) -> None:
+        if id(obj) not in self._met:
+            self._met.add(id(obj))
+            self._new.append((obj, role))
+
+
+def _shell(cls: type) -> Any:
+    shell = (nodes.container_base(cls) or object).__new__(cls)
+    vars(shell).update(objects.blank_attributes(cls))
+    return shell
+
+
+def _reduce_plumbing(obj: Any) -> Any:
+    cls = type(obj)
+    if cls in _FRESH_EACH_SIDE:
+        return _FRESH_EACH_SIDE[cls], ()
+    if cls is weakref.ref:
+        return _weak_reference, (obj(),)
+    if cls in weakref.ProxyTypes:
+        return weakref.proxy, (obj.__repr__.__self__,)
+    if cls in (weakref.WeakKeyDictionary, weakref.WeakValueDictionary):
+        return cls, (tuple(obj.items()),)
+    if cls is types.MethodType:
+        # The default looks the method up on an object that may still be an empty shell.
+        return types.MethodType, (obj.__func__, obj.__self__)
+    return None
+
+
+def _weak_reference(target: Any) -> Any:
+    return weakref.ref(set() if target is None else target)
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_plain(cls: type) -> bool:
+    """Whether an instance is all in its items and attributes, so that it can change in place."""
+    if cls.__module__ == "collections":
+        return nodes.container_base(cls) is not None
+    inherited = all(getattr(cls, h, None) is getattr(object, h, None) for h in _PICKLING_HOOKS)
+    native_bases = [base for base in cls.__mro__ if not base.__flags__ & _DEFINED_IN_PYTHON]
+    has_slots = any(vars(base).get("__slots__") for base in cls.__mro__)
+    in_dict = cls.__dictoffset__ != 0 and not has_slots
+    return inherited and in_dict and set(native_bases) <= {object, *nodes.CONTAINERS}
+
+
+@functools.lru_cache(maxsize=None)
+def _is_installed(path: str) -> bool:
+    in_library = path.startswith(os.path.dirname(os.__file__))
+    return in_library or "site-packages" in path or "dist-packages" in path
+
+
+@contextlib.contextmanager
+def local_modules_by_value() -> Iterator[None]:
+    """The user's own modules travel as code: the worker may not find them, or find them edited."""
+    local, compiled = [], set()
+    for name, module in list(sys.modules.items()):
+        path = vars(module).get("__file__") if type(module) is types.ModuleType else None
+        if path and not _is_installed(path) and name == module.__name__:
+            if path.endswith(".py"):
+                local.append(module)
+            else:
+                compiled.add(name.partition(".")[0])
+    skipped = _ALWAYS_IMPORTED | compiled | cloudpickle.list_registry_pickle_by_value()
+    chosen = [m for m in local if not skipped & {m.__name__, m.__name__.partition(".")[0]}]
+    for module in chosen:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        for module in chosen:
+            cloudpickle.unregister_pickle_by_value(module)

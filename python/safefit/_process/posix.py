@@ -1,0 +1,82 @@
+"""Linux and macOS."""
+
+from __future__ import annotations
+
+import sys
+
+assert sys.platform != "win32"
+
+import contextlib
+import ctypes
+import fcntl
+import os
+import re
+import resource
+import signal
+from pathlib import Path
+from typing import IO, Any
+
+_PR_SET_PDEATHSIG = 1
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def spawn_options() -> dict[str, Any]:
+    """A session of its own, so that Ctrl-C in the terminal reaches the user's process alone."""
+    return {"start_new_session": True}
+
+
+def worker_spawn_options() -> dict[str, Any]:
+    return spawn_options()
+
+
+def become_supervisor() -> None:
+    # A core dump of a worker is gigabytes, and delays the news of its death.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def end_with_supervisor() -> None:
+    """Safe only because the supervisor spawns from its main thread, which lives as long as it."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
+
+
+def kill_group(leader: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(leader, signal.SIGKILL)
+
+
+def signal_name(number: int) -> str | None:
+    return next((known.name for known in signal.Signals if known == number), None)
+
+
+def try_lock(file: IO[bytes]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def cache_folder() -> Path:
+    default = "Library/Caches" if sys.platform == "darwin" else ".cache"
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / default)
+
+
+def out_of_memory_kills() -> int:
+    """How many processes the kernel has killed for memory so far."""
+    files = [Path("/proc/vmstat")]
+    with contextlib.suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controller, group = line.split(":", 2)
+            if controller == "":
+                files.insert(0, Path(f"/sys/fs/cgroup{group}/memory.events"))
+            elif controller == "memory":
+                files.insert(0, Path(f"/sys/fs/cgroup/memory{group}/memory.oom_control"))
+    for file in files:
+        with contextlib.suppress(OSError):
+            count = re.search(r"^oom_kill (\d+)", file.read_text(), re.MULTILINE)
+            if count:
+                return int(count[1])
+    return 0

@@ -1,0 +1,162 @@
+"""Everything that the R package calls. Not for Python programs."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Callable, Mapping
+
+from .. import _api, _frontend
+from .._config import options
+from .._config.options import Control, Settings
+from .._config.project_file import resolve
+from .._diagnosis.diagnosis import Diagnosis
+from .._session import interception
+from .frontend import RFrontend, plain
+from .stand_in import StandIn, as_keras_expects
+
+_ENTRIES: dict[str, Callable[..., Any]] = {}
+
+
+def _entry(function: Callable[..., Any]) -> Callable[..., Any]:
+    _ENTRIES[function.__name__] = function
+    return function
+
+
+def _front() -> RFrontend:
+    frontend = _frontend.current()
+    assert isinstance(frontend, RFrontend)
+    return frontend
+
+
+def connect(helpers: Mapping[str, Any]) -> None:
+    _frontend.install(RFrontend(helpers))
+
+
+def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
+    with _front().keeping_errors():
+        return _ENTRIES[name](*args, **kwargs)
+
+
+def take_pending() -> list[dict[str, Any]]:
+    return _front().take_pending()
+
+
+def has_failed() -> bool:
+    return _front().has_failed()
+
+
+def _options(given: Mapping[str, Any]) -> tuple[Settings, Control]:
+    # An empty R list arrives as a list.
+    return Settings(**(given["settings"] or {})), Control(**(given["control"] or {}))
+
+
+@_entry
+def validate(kind: str, values: Any) -> Any:
+    return plain(options.given((Settings if kind == "settings" else Control)(**(values or {}))))
+
+
+@_entry
+def stand_in(model: Any, given: Mapping[str, Any], is_bare: bool, action: str, extra: Any) -> StandIn:
+    from .._session import model_job
+
+    adapter, resolved = model_job.adapter_of(model), resolve(*_options(given))
+
+    def run(kind: str, args: Any, kwargs: Any) -> Any:
+        with _front().keeping_errors():
+            arguments = model_job.name_arguments(adapter, kind, args, kwargs)
+            arguments = as_keras_expects(arguments) if is_bare else arguments
+            if action == "run":
+                return model_job.run(kind, model, (), arguments, resolved)
+            _captured[:] = [_ENTRIES[action](model, arguments, resolved, **(extra or {}))]
+        raise Captured
+
+    return StandIn(model, run)
+
+
+class Captured(Exception):
+    """Leaves R's `fit()` method once it has given its arguments, where no history will follow."""
+
+
+_captured: list[Any] = []
+
+
+@_entry
+def take_captured() -> list[Any]:
+    taken, _captured[:] = list(_captured), []
+    return taken
+
+
+@_entry
+def history_of(history: Any) -> Any:
+    from .._worker.progress import plain as numbers
+
+    metrics = {name: [numbers(v) for v in values] for name, values in history.history.items()}
+    return {"params": dict(history.params), "metrics": metrics}
+
+
+@_entry
+def run_function(box: Any, given: Mapping[str, Any]) -> Any:
+    from .._mirror.r_code import RValue
+    from .._session import code_job
+
+    return code_job.run_function(RValue(box, "args"), resolve(*_options(given))).capsule()
+
+
+@_entry
+def run(what: Any, args: Any, given: Mapping[str, Any]) -> Any:
+    result = _api.safe_run(what, args, *_options(given))
+    return result if callable(what) else plain(result)
+
+
+@_entry
+def route(given: Any) -> None:
+    if given is not None:
+        resolve(*_options(given))
+    interception.route(given and _options(given))
+
+
+@_entry
+def last_run() -> Any:
+    return plain(_api.safe_last_run())
+
+
+@_entry
+def diagnose(log: Any, exit_status: Any, crashed: Any) -> Any:
+    return plain(_api.diagnose(log, exit_status, crashed))
+
+
+@_entry
+def format_diagnosis(fields: Mapping[str, Any]) -> str:
+    return str(Diagnosis(**fields))
+
+
+@_entry
+def format_options(kind: str, values: Any) -> str:
+    return str(getattr(_front().dialect, kind)(values or {}))
+
+
+@_entry
+def holds_gpu() -> bool:
+    from .._adapters import tf_private
+
+    return tf_private.holds_gpu()
+
+
+@_entry
+def note_hidden_gpu(is_hidden: bool) -> None:
+    # TensorFlow reads the C environment, but Python's children get this copy of it.
+    current = _front().environment()
+    for name in ("CUDA_VISIBLE_DEVICES", "SAFEFIT_CUDA_VISIBLE_DEVICES"):
+        os.environ.pop(name, None)
+        os.environ.update({name: current[name]} if name in current else {})
+    interception.note_hidden_gpu(is_hidden)
+
+
+@_entry
+def work() -> None:
+    from .._worker.main import main
+
+    main()
+
+
+_ENTRIES["stop_workers"] = _api.safe_stop_workers

@@ -1,0 +1,80 @@
+"""An R session as safefit's front end."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import types
+from typing import Any, Iterator, Mapping
+
+from .. import _dialect
+from .._frontend import Frontend
+from ..errors import SafefitError, _Condition
+
+
+class RFrontend(Frontend):
+    dialect = _dialect.R
+
+    def __init__(self, helpers: Mapping[str, Any]) -> None:
+        self.r = types.SimpleNamespace(**helpers)
+        # Signalled once Python has returned: an R handler may jump, which Python's stack cannot.
+        self._pending: list[BaseException] = []
+
+    def write(self, stream: str, text: str) -> None:
+        self.r.write(stream, text.replace("\0", ""))
+
+    def warn(self, warning: Warning) -> None:
+        self._pending.append(warning)
+
+    def environment(self) -> dict[str, str]:
+        # Python's own copy misses what `Sys.setenv()` did after Python started.
+        return dict(self.r.environment())
+
+    @contextlib.contextmanager
+    def keeping_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (SafefitError, KeyboardInterrupt) as error:
+            self._pending.append(error)
+            raise RuntimeError(str(error) or "Interrupted") from None
+
+    @contextlib.contextmanager
+    def foreign_call(self) -> Iterator[None]:
+        try:
+            yield
+        except SafefitError as error:
+            self._pending.append(error)
+        self.r.signal_pending()
+
+    def has_failed(self) -> bool:
+        return any(not isinstance(item, Warning) for item in self._pending)
+
+    def take_pending(self) -> list[dict[str, Any]]:
+        pending, self._pending = self._pending, []
+        return [_as_condition(item) if isinstance(item, _Condition) else {} for item in pending]
+
+
+def _as_condition(condition: _Condition) -> dict[str, Any]:
+    remote = condition._remote
+    return {
+        "class": list(condition._r_class),
+        "headline": condition._headline,
+        "kinds": [kind for kind, _ in condition._bullets],
+        "bullets": [text for _, text in condition._bullets],
+        "run": plain(condition.run),
+        "parent": remote.capsule() if hasattr(remote, "capsule") else None,
+    }
+
+
+def plain(value: Any) -> Any:
+    """Dicts, lists and scalars that every version of reticulate converts alike."""
+    if dataclasses.is_dataclass(value):
+        fields = {name: item for name, item in vars(value).items() if not name.startswith("_")}
+        return plain(fields)
+    if isinstance(value, Mapping):
+        return {str(name): plain(item) for name, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [plain(item) for item in value]
+    if isinstance(value, str):
+        return value.replace("\0", "")
+    return float(value) if type(value) is int and abs(value) >= 2**31 else value

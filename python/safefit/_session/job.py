@@ -1,0 +1,269 @@
+"""One run as the session sees it: hand it to a supervisor, then poll on the calling thread."""
+
+from __future__ import annotations
+
+import contextlib
+import platform
+import shutil
+import sys
+import time
+from pathlib import Path
+from typing import Any, Callable, Iterator, Mapping
+
+import psutil
+
+from .. import _frontend
+from .._config import options
+from .._process import environment, gpu
+from .._process.channel import Message
+from .._runs import directory
+from .._runs.record import Run, to_run
+from .._supervisor import policy
+from .._version import VERSION
+from ..errors import SafefitError
+from . import launch as launches
+from . import messages, pool
+
+_POLL_SECONDS = 0.05
+MODEL_KINDS = ("fit", "predict", "evaluate")
+
+
+def new_record(kind: str, settings: Mapping[str, Any], control: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "format": directory.FORMAT,
+        "kind": kind,
+        "status": "running",
+        "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+        "versions": {"safefit": VERSION, "python": platform.python_version(), "system": platform.platform()},
+        "settings": {"asked": dict(settings), "in_effect": {}},
+        "control": dict(control),
+        "attempts": [],
+        **dict.fromkeys(("diagnosis", "device", "epoch", "checkpoint_epoch", "history", "error")),
+    }
+
+
+class Job:
+    """`quiet` jobs (probes, trials) print nothing, keep no cure and are not the last run."""
+
+    def __init__(
+        self,
+        kind: str,
+        settings: Mapping[str, Any],
+        control: Mapping[str, Any],
+        *,
+        quiet: bool = False,
+        existing: tuple[Path, directory.Lock, dict[str, Any]] | None = None,
+    ) -> None:
+        self.kind, self.settings, self.quiet = kind, dict(settings), quiet
+        self.control = {"on_crash": "recover" if kind in MODEL_KINDS else "stop", **control}
+        self.serve: Callable[[Message], Message | None] | None = None
+        self._serving = 0
+        self.failure: BaseException | None = None
+        self.announce_device = False
+        self.idle_seconds = pool.idle_seconds()
+        self._is_new = existing is None
+        self._finished = self._is_polling = self._mid_message = self._mid_line = False
+        self._pool = pool.current()
+        keeps_cure = not quiet and self.control["on_crash"] == "recover"
+        self.cure = {
+            name: value
+            for name, value in (self._pool.cure if keeps_cure else {}).items()
+            if policy.leaves_alone({name: value}, settings)
+        }
+        self._share_gpu()
+        self.supervisor = self._pool.idle_supervisor()
+        if existing:
+            self.folder, self._lock, self.record = existing
+        else:
+            self.folder, self._lock = directory.create(self.control.get("run_dir"))
+            self.record = new_record(kind, settings, self.control)
+
+    def _share_gpu(self) -> None:
+        env = environment.for_worker(_frontend.current().environment(), self.settings)
+        self.may_hold_gpu = gpu.may_be_used(env)
+        if self.may_hold_gpu and any(job.may_hold_gpu for job in self._pool.busy_jobs()):
+            if self.settings.get("device", "auto") != "auto":
+                raise SafefitError(
+                    "Another run of this session is using the GPU.",
+                    [(">", "Wait for it, cancel it, or run this one on the CPU.")],
+                )
+            _frontend.current().say("safefit: another run is using the GPU, so this one uses the CPU.")
+            self.settings["device"], self.may_hold_gpu = "cpu", False
+
+    @contextlib.contextmanager
+    def packing(self) -> Iterator[Path]:
+        """Nothing stays on disk of a job that could not be packed."""
+        try:
+            with directory.explain_write_errors(self.folder.parent):
+                yield self.folder / directory.JOB
+                directory.write_record(self.folder, self.record)
+        except BaseException:
+            self._lock.release()
+            if self._is_new:
+                shutil.rmtree(self.folder, ignore_errors=True)
+            raise
+
+    def warm(self, launch: Mapping[str, Any]) -> None:
+        """Let the worker start while the job is still being packed."""
+        settings = options.merged(self.settings, self.cure)
+        message = {"launch": launch, "settings": settings, "idle_seconds": self.idle_seconds}
+        self.send({"type": "warm", **message})
+
+    def start(self, launch: Mapping[str, Any], *, echo: tuple[str, ...], **job: Any) -> None:
+        frontend = _frontend.current()
+        if self.cure:
+            frontend.say(messages.keeping_cure(self.cure, frontend.dialect))
+        self.supervisor.job = self
+        self.send(
+            {
+                "type": "run",
+                "dir": str(self.folder),
+                "record": self.record,
+                "launch": launch,
+                "job": {"kind": self.kind, **launches.job_context(), **job},
+                "settings": self.settings,
+                "cure": self.cure,
+                "control": self.control,
+                "has_steps": self.kind in MODEL_KINDS,
+                "keep_worker": self.kind in MODEL_KINDS and not self.quiet,
+                "echo": () if self.quiet else echo,
+                "dialect": frontend.dialect.name,
+                "known_faults": self._pool.known_faults,
+                "idle_seconds": self.idle_seconds,
+            }
+        )
+
+    def send(self, message: Message) -> None:
+        # A lost supervisor shows at the next read.
+        self._mid_message = True
+        with contextlib.suppress(OSError):
+            self.supervisor.connection.send(message)
+        self._mid_message = False
+
+    def receive(self, timeout: float) -> Message | None:
+        connection = self.supervisor.connection
+        if not connection.poll(timeout):
+            return None
+        self._mid_message = True
+        message: Message = connection.recv()
+        self._mid_message = False
+        return message
+
+    def has_finished(self) -> bool:
+        while not (self._finished or self._is_polling) and self.poll(0):
+            pass
+        return self._finished
+
+    def poll(self, timeout: float) -> bool:
+        self._is_polling = True
+        try:
+            try:
+                message = self.receive(timeout)
+            except (EOFError, OSError):
+                self._lose_supervisor("crashed")
+                return False
+            if message:
+                self.handle(message)
+            return message is not None
+        finally:
+            self._is_polling = False
+
+    def wait(self) -> None:
+        """Until the run ends. An interrupt, or an error in the user's code, is kept in `failure`."""
+        while not self._finished:
+            try:
+                while not self._finished:
+                    self.poll(_POLL_SECONDS)
+            except BaseException as error:
+                # A second Ctrl-C, or one that cut a message in two, does not wait for the worker.
+                if self._mid_message or (self.failure and isinstance(error, KeyboardInterrupt)):
+                    self._lose_supervisor("interrupted")
+                self.failure = self.failure or error
+                self.interrupt()
+
+    def interrupt(self) -> None:
+        if not self._finished:
+            self.send({"type": "interrupt"})
+
+    def handle(self, message: Message) -> None:
+        frontend, kind = _frontend.current(), message["type"]
+        if kind == "output":
+            self._mid_line = not message["text"].endswith("\n")
+            frontend.write(message["stream"], message["text"])
+        elif kind == "note" and not self.quiet:
+            frontend.write("stderr", message["text"])
+        elif kind == "request" and self.serve and not self.failure:
+            self._serving = message["attempt"]
+            reply = self.serve(message)
+            if reply is not None:
+                self.send({"type": "reply", "attempt": self._serving, **reply})
+        elif kind == "worker":
+            with contextlib.suppress(psutil.Error):
+                self.supervisor.worker = psutil.Process(message["pid"])
+        elif kind == "device" and message["device"]:
+            self.may_hold_gpu = message["device"] != "CPU"
+            if self.announce_device and self._pool.is_news(f"device {message['device']}"):
+                frontend.say(f"safefit: running on the {message['device']}.")
+        elif kind == "retry" and not self.quiet:
+            self._end_line()
+            frontend.say(messages.retrying(message, frontend.dialect))
+        elif kind == "finished":
+            self._finish(message["record"])
+
+    def fetch(self, numbers: list[int]) -> bytes | None:
+        """From inside `serve`, read variables of the worker. None if it has died meanwhile."""
+        self.send({"type": "fetch", "attempt": self._serving, "numbers": numbers})
+        while True:
+            message = self.receive(_POLL_SECONDS)
+            if message and message["type"] == "fetched":
+                return bytes(message["values"])
+            if message:
+                self.handle(message)
+                if message["type"] in ("retry", "finished"):
+                    return None
+
+    def _end_line(self) -> None:
+        if self._mid_line:
+            self._mid_line = False
+            _frontend.current().write("stdout", "\n")
+
+    def _lose_supervisor(self, status: str) -> None:
+        self._pool.discard(self.supervisor)
+        with contextlib.suppress(SafefitError):
+            self.record = directory.read_record(self.folder)
+        self.amend(status=status, supervisor_lost=self.supervisor.last_words()[-2000:])
+        self._finish(self.record)
+
+    def _finish(self, record: dict[str, Any]) -> None:
+        self.record, self._finished = record, True
+        self.supervisor.job = None
+        self.supervisor.recent_job_folders.append(self.folder / directory.JOB)
+        if record["status"] not in directory.SUCCEEDED:
+            self._end_line()
+
+    def amend(self, **fields: Any) -> None:
+        self.record.update(fields)
+        with contextlib.suppress(OSError):
+            directory.write_record(self.folder, self.record)
+
+    def run(self) -> Run:
+        return to_run(self.folder, self.record)
+
+    def close(self) -> Run:
+        """Call once the result has been read from the folder."""
+        self._lock.release()
+        if not self.quiet:
+            self._pool.last_run = self.run()
+        return self.run()
+
+    def conclude(self, cause: BaseException | None = None) -> None:
+        """Raise or warn as the outcome requires."""
+        run, frontend = self.close(), _frontend.current()
+        if self.failure:
+            raise self.failure
+        for warning in messages.warnings_of(self.record, run, frontend.dialect, self._pool.is_news):
+            frontend.warn(warning)
+        if run.status == "recovered" and self.kind in MODEL_KINDS:
+            self._pool.cure = options.merged(self._pool.cure, run.attempts[-1]["changes"])
+        if run.status not in directory.SUCCEEDED:
+            raise messages.error_of(self.record, run, frontend.dialect, sys.platform) from cause

@@ -1,0 +1,44 @@
+"""How a worker is started: its command, environment and first message."""
+
+from __future__ import annotations
+
+import linecache
+import os
+import sys
+from typing import Any, Sequence
+
+from .. import _frontend
+from .._adapters import Adapter, session_state
+from .pool import LAUNCHER
+
+
+def _launch(command: Sequence[str], **fields: Any) -> dict[str, Any]:
+    env = _frontend.current().environment()
+    # Set by a supervisor above this process, for its own worker alone.
+    env.pop("SAFEFIT_SCRIPT", None)
+    return {"command": list(command), "env": env, "cwd": os.getcwd(), "is_script": False, **fields}
+
+
+def worker(adapter: Adapter | None, *, needs_r: bool) -> dict[str, Any]:
+    start: dict[str, Any] = {"keras": adapter and adapter.module, "inherited": {}}
+    launch = _launch([sys.executable, LAUNCHER, "worker"], start=start, path=list(sys.path))
+    if adapter:
+        launch["env"]["KERAS_BACKEND"] = adapter.backend
+        start["inherited"] = session_state.read() if adapter.backend == "tensorflow" else {}
+    if needs_r:
+        host = _frontend.current().r.worker_host()
+        launch["command"] = host["command"]
+        launch["env"].update(host["env"], RETICULATE_PYTHON=sys.executable)
+        start["r_packages"] = host["packages"]
+    return launch
+
+
+def script(command: Sequence[str]) -> dict[str, Any]:
+    return _launch(command, is_script=True)
+
+
+def job_context() -> dict[str, Any]:
+    """What a warm worker takes anew with each job."""
+    in_no_file = {n: e for n, e in linecache.cache.items() if len(e) == 4 and e[1] is None}
+    is_terminal = bool(sys.stdout and sys.stdout.isatty()) or "ipykernel" in sys.modules
+    return {"path": list(sys.path), "sources": in_no_file, "is_terminal": is_terminal}

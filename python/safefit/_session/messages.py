@@ -1,0 +1,170 @@
+"""What the user is told about a run: what happened, why, and what to do next. No I/O."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Callable, Iterator, Mapping
+
+from .._config.parsers import format_size
+from .._diagnosis.diagnosis import Diagnosis
+from .._dialect import Dialect
+from .._process import exit_status
+from .._runs.record import Run
+from ..errors import (
+    SafefitCrash,
+    SafefitError,
+    SafefitJobError,
+    SafefitRecovered,
+    SafefitTimeout,
+    SafefitWarning,
+)
+
+_MAX_ERROR_LINES = 40
+_MAX_QUOTED_LINES = 4
+
+
+def _what_happened(attempt: Mapping[str, Any], windows: bool = False) -> str:
+    when = f" in epoch {attempt['epoch']}" if attempt["epoch"] else ""
+    if attempt["limit"] == "memory_limit":
+        return f"was ended{when} at its `memory_limit`"
+    if attempt["limit"] == "timeout":
+        return f"was ended{when} at its `timeout`"
+    if attempt["limit"] == "stall_timeout":
+        return f"made no progress{when}, and was ended at its `stall_timeout`"
+    if attempt["limit"]:
+        return f"hung{when}, and was ended"
+    if attempt["exit_status"] is None:
+        return f"failed{when}"
+    ending = exit_status.describe(attempt["exit_status"], windows=windows)
+    return f"{ending.verb} ({ending.name or 'exit status ' + str(attempt['exit_status'])}){when}"
+
+
+def retrying(message: Mapping[str, Any], dialect: Dialect) -> str:
+    attempt, changes = message["attempt"], message["changes"]
+    start = f"Resuming after epoch {message['epoch']}" if message["epoch"] else "Starting again"
+    how = f"with `{dialect.settings(changes)}`" if changes else "with the same settings"
+    return f"safefit: the worker {_what_happened(attempt)}. {attempt['summary']}\nsafefit: {start}, {how}."
+
+
+def keeping_cure(cure: Mapping[str, Any], dialect: Dialect) -> str:
+    return (
+        f"safefit: using `{dialect.settings(cure)}`, which cured an earlier crash. "
+        "`safe_stop_workers()` forgets it."
+    )
+
+
+def _explanation(diagnosis: Diagnosis) -> list[tuple[str, str]]:
+    label = "" if diagnosis.cause == "unknown" else "Cause: "
+    if diagnosis.confidence != "high" and label:
+        label = "Likely cause: "
+    bullets = [("x", label + diagnosis.summary)]
+    bullets += [(" ", line) for line in diagnosis.evidence[-_MAX_QUOTED_LINES:]]
+    if diagnosis.cause == "unknown" and diagnosis.suspects:
+        bullets.append(("i", f"Suspects, likeliest first: {', '.join(diagnosis.suspects)}."))
+    # Only the line that users most often blame. The diagnosis has the others.
+    if any("None of the MLIR" in line for line in diagnosis.harmless):
+        bullets.append(
+            ("i", 'Not the cause: "None of the MLIR Optimization Passes are enabled" is informational.')
+        )
+    return bullets
+
+
+def _advice(diagnosis: Diagnosis) -> list[tuple[str, str]]:
+    return [(">", step) for step in diagnosis.advice]
+
+
+def _state_of_model(run: Run) -> list[tuple[str, str]]:
+    if run.kind != "fit":
+        return []
+    if run.checkpoint_epoch is None:
+        return [("i", "The model is unchanged, since no epoch was saved.")]
+    return [("i", f"The model holds the checkpoint of epoch {run.checkpoint_epoch}.")]
+
+
+def error_of(record: Mapping[str, Any], run: Run, dialect: Dialect, platform: str) -> SafefitError:
+    worker = {"fit": "The training worker", "script": "The script"}.get(run.kind, "The worker")
+    unharmed = "" if dialect.name == "cli" else f" Your {dialect.session} is unharmed."
+    log = [("i", f"Log: {run.log}")]
+    if run.status == "interrupted":
+        return SafefitError("The run was cancelled.", run=run)
+    if "supervisor_lost" in record:
+        words = [(" ", line) for line in record["supervisor_lost"].splitlines()[-6:]]
+        headline = f"The process that supervises the worker was ended.{unharmed}"
+        return SafefitCrash(headline, [*words, *_state_of_model(run), *log], run=run)
+    if "last_diagnosis" not in record:
+        return SafefitError(record["error"], run=run)
+    attempt, diagnosis = run.attempts[-1], Diagnosis(**record["last_diagnosis"])
+    tried = [
+        dialect.settings(a["changes"]) if a["changes"] else "the same settings" for a in run.attempts[1:]
+    ]
+    retries = [("i", f"It also failed with {'; '.join(dict.fromkeys(tried))}.")] if tried else []
+    if run.status == "error":
+        return _job_error(record, run, diagnosis, [*retries, *log])
+    windows = platform == "win32"
+    what, details = _what_happened(attempt, windows), []
+    if attempt["limit"] in record["control"]:
+        limit = record["control"][attempt["limit"]]
+        what += f" of {format_size(limit)}" if attempt["limit"] == "memory_limit" else f" of {limit:g} s"
+    elif attempt["exit_status"] is not None:
+        ending = exit_status.describe(attempt["exit_status"], windows=windows)
+        details = [("i", f"{ending.name or 'This'} means that {ending.meaning}.")]
+    bullets = [*_explanation(diagnosis), *details, *retries, *_state_of_model(run), *log, *_advice(diagnosis)]
+    kind = SafefitTimeout if run.status == "timeout" else SafefitCrash
+    return kind(f"{worker} {what}.{unharmed}", bullets, run=run)
+
+
+def _job_error(
+    record: Mapping[str, Any], run: Run, diagnosis: Diagnosis, notes: list[tuple[str, str]]
+) -> SafefitError:
+    lines = [line for line in (record["error"] or "").splitlines() if line.strip()]
+    if len(lines) > _MAX_ERROR_LINES:
+        lines = [*lines[:5], "[...]", *lines[5 - _MAX_ERROR_LINES :]]
+    bullets = [("x" if i == 0 else " ", line) for i, line in enumerate(lines)]
+    if diagnosis.cause not in ("model-or-data-error", "unknown"):
+        bullets += [*_explanation(diagnosis._without(lines)), *_advice(diagnosis)]
+    if run.kind == "script":
+        headline = f"The script failed with exit status {run.attempts[-1]['exit_status']}."
+    else:
+        what = "The function" if run.kind == "function" else f"`{run.kind}()`"
+        headline = f"{what} failed in the worker{f' in epoch {run.epoch}' if run.epoch else ''}."
+    return SafefitJobError(headline, [*bullets, *notes], run=run)
+
+
+def warnings_of(
+    record: Mapping[str, Any], run: Run, dialect: Dialect, is_news: Callable[[str], bool]
+) -> Iterator[SafefitWarning]:
+    for problem in record.get("problems", ()):
+        yield SafefitWarning(problem, run=run)
+    if "gpu_skipped" in record and is_news("gpu skipped"):
+        diagnosis = Diagnosis(**record["gpu_skipped"])
+        silence = (">", f"To choose the CPU, and silence this: `{dialect.settings({'device': 'cpu'})}`.")
+        bullets = [*_explanation(diagnosis), *_advice(diagnosis)[:2], silence]
+        yield SafefitWarning("This machine has a GPU, but the CPU did the work.", bullets, run=run)
+    if run.status == "recovered" and run.diagnosis:
+        yield _recovered(run, run.diagnosis, dialect)
+    if run.status == "ok" and run.diagnosis:
+        bullets = [*_explanation(run.diagnosis), *_advice(run.diagnosis)]
+        yield SafefitWarning("The script finished, but its output shows a problem.", bullets, run=run)
+    losses = (run.history or {}).get("loss", [])
+    broken = [i for i, v in enumerate(losses) if isinstance(v, float) and not math.isfinite(v)]
+    if broken and run.status in ("ok", "recovered"):
+        yield SafefitWarning(
+            f"The loss became {losses[broken[0]]} in epoch {broken[0] + 1} of this call.",
+            [(">", "Check the data for NA and Inf, scale the inputs, or lower the learning rate.")],
+            run=run,
+        )
+
+
+def _recovered(run: Run, diagnosis: Diagnosis, dialect: Dialect) -> SafefitRecovered:
+    failed = [attempt for attempt in run.attempts if attempt["outcome"] not in ("ok", "interrupted")]
+    count = "1 failed attempt" if len(failed) == 1 else f"{len(failed)} failed attempts"
+    bullets, changes = _explanation(diagnosis), run.attempts[-1]["changes"]
+    if changes and diagnosis.caution:
+        bullets.append(("!", diagnosis.caution))
+    if run.inexact_because:
+        bullets.append(("i", f"The result may differ from an unbroken run's: {run.inexact_because}."))
+    bullets.append(("i", f"Log: {run.log}"))
+    if changes:
+        bullets.append((">", f"To avoid the crash next time, keep `{dialect.settings(changes)}`."))
+    headline = f"Finished after {count}: the worker {_what_happened(failed[0])}."
+    return SafefitRecovered(headline, bullets, run=run)

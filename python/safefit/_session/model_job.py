@@ -1,0 +1,249 @@
+"""Sends a model's fit, predict or evaluate to a worker, and applies what comes back."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import inspect
+import pickle
+from pathlib import Path
+from typing import Any, Mapping, NamedTuple, Sequence
+
+from .. import _frontend
+from .._adapters import Adapter, adapter_for, model_module, objects, tf_private
+from .._mirror import values
+from .._mirror.mirror import Mirror
+from .._mirror.randomness import Randomness
+from .._runs import data_store, directory, model_files, snapshot
+from ..errors import SafefitError
+from . import callbacks, data, launch
+from .exchange import Exchange
+from .job import Job
+
+
+class Kept(NamedTuple):
+    """The model that a warm worker still holds, traced, as it stood after the last job."""
+
+    run: str
+    fingerprint: bytes
+    mirror: Mirror
+    seed_identity: Any
+
+
+def adapter_of(model: Any) -> Adapter:
+    module = model_module(model)
+    if module is None:
+        raise SafefitError(
+            f"This is no Keras model, but a {type(model).__name__}.",
+            [(">", "If it calls Keras for you, run it after `safe_mode()` or inside `with_safe_mode()`.")],
+        )
+    adapter = adapter_for(module)
+    unsupported = adapter.unsupported_mode(model)
+    if unsupported:
+        raise SafefitError(
+            f"{unsupported} cannot be sent to the worker. Nothing was run.", suggest_safe_run=True
+        )
+    return adapter
+
+
+def name_arguments(
+    adapter: Adapter, kind: str, args: Sequence[Any], kwargs: Mapping[str, Any]
+) -> dict[str, Any]:
+    names = list(inspect.signature(getattr(adapter.model_class, kind)).parameters)[1:]
+    named = dict(zip(names, args))
+    if len(args) > len(names) or named.keys() & kwargs.keys():
+        raise SafefitError(f"`{kind}()` was given an argument twice, or too many without names.")
+    return {**named, **kwargs}
+
+
+class ModelJob:
+    """Not `attached` means that the session serves nothing while the job runs."""
+
+    def __init__(self, job: Job, adapter: Adapter, model: Any, *, attached: bool = True) -> None:
+        self.job, self.adapter, self.model, self._attached = job, adapter, model, attached
+        self._fingerprint: bytes | None = None
+        self._structure_size = 0
+        self._history: Any = None
+
+    def pack_and_start(self, arguments: dict[str, Any], *, skip_override: bool = False) -> None:
+        job, adapter, mirror = self.job, self.adapter, Mirror()
+        with job.packing() as folder:
+            travelling, staying = callbacks.arrange(adapter, arguments.pop("callbacks", None))
+            described = {name: data.describe(value) for name, value in arguments.items()}
+            if not self._attached:
+                _refuse_what_needs_the_session(travelling, described)
+            structure = self._send_structure(mirror)
+            self._fingerprint, self._structure_size = hashlib.sha1(structure).digest(), len(mirror.nodes)
+            reuse = self._reuse(mirror)
+            custom = {k: v for k, v in adapter.custom_objects().items() if mirror.number_of(v) is not None}
+            call = mirror.send(
+                (travelling, adapter.read_globals(), custom), name="callbacks", with_changes=False
+            )
+            how = launch.worker(adapter, needs_r=mirror.holds_r_code)
+            job.warm(how)
+            (folder / model_files.STRUCTURE).write_bytes(structure)
+            (folder / model_files.CALL).write_bytes(call)
+            details = {
+                "description": adapter.describe(self.model),
+                "keras": adapter.module,
+                "random": Randomness(adapter, with_r=mirror.holds_r_code).state(),
+                "csv": model_files.csv_sizes(travelling),
+                "skip_override": skip_override,
+                "inherited": how["start"]["inherited"],
+                "r_packages": how["start"].get("r_packages"),
+            }
+            self.sent_values = values.read(mirror)
+            state = snapshot.Snapshot(self.sent_values, details)
+            snapshot.save(folder / model_files.STATE, state, values.names(mirror))
+            self._save_data(folder, {name: described[name] or v for name, v in arguments.items()})
+            job.record["versions"].update(adapter.versions())
+        if self._attached:
+            self.sent_values = {}
+        job.announce_device = arguments.get("verbose", 1) != 0 and job.kind == "fit" and not job.quiet
+        sources = {name: data.Source(arguments[name]) for name, found in described.items() if found}
+        self.start(how, mirror, travelling, staying, sources, reuse)
+
+    def start(
+        self,
+        how: Mapping[str, Any],
+        mirror: Mirror,
+        travelling: list[Any],
+        staying: list[Any],
+        sources: dict[str, data.Source],
+        reuse: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.exchange = Exchange(self.job, self.adapter, self.model, mirror, staying, sources)
+        self.job.serve = self.exchange.serve
+        self.job.supervisor.kept = None
+        own = (c for c in travelling if "History" in objects.keras_bases(type(c)))
+        self._history = next(own, None)
+        if self.job.kind == "fit":
+            self.job.record["history"] = self.job.record["history"] or {}
+        echo = ("stdout",) if self._attached else ()
+        self.job.start(how, echo=echo, reuse=reuse, attached=self._attached)
+
+    def _send_structure(self, mirror: Mirror) -> bytes:
+        return mirror.send((self.model, self.adapter.seed_generator()))
+
+    def _save_data(self, folder: Path, arguments: dict[str, Any]) -> None:
+        earlier = self.job.supervisor.recent_job_folders
+        try:
+            data_store.save(folder, model_files.DATA, arguments, earlier)
+        except (TypeError, ValueError, pickle.PicklingError) as error:
+            name = next((k for k, v in arguments.items() if not data_store.can_save(v)), "An argument")
+            raise SafefitError(
+                f"`{name}` cannot be sent to the worker. Nothing was run.",
+                [("x", f"{error}.")],
+                suggest_safe_run=True,
+            ) from None
+
+    def _seed_identity(self) -> Any:
+        return tf_private.seed_identity() if self.adapter.backend == "tensorflow" else None
+
+    def _reuse(self, mirror: Mirror) -> dict[str, Any] | None:
+        """Equal pickles show equal contents, and an unchanged mirror shows the same objects."""
+        kept: Kept | None = self.job.supervisor.kept
+        if kept is None or kept.fingerprint != self._fingerprint:
+            return None
+        numbers = [kept.mirror.number_of(node) for node in mirror.nodes]
+        if kept.mirror.number_of(self.model) is None or kept.mirror.changes(
+            n for n in numbers if n is not None
+        ):
+            return None
+        reseeded = kept.seed_identity is not self._seed_identity()
+        return {"run": kept.run, "numbers": numbers, "reseeded": reseeded}
+
+    def collect(self) -> Any:
+        """Update the model from the finished job, and return what Keras would have."""
+        job = self.job
+        try:
+            details = self._take_state()
+            if job.record["status"] == "recovered" and self.exchange.repeats_matter:
+                reason = "a callback or generator changed the model during an epoch that was repeated"
+                job.amend(inexact_because=job.record.get("inexact_because") or reason)
+            if job.record["status"] == "ok" and self._fingerprint and self._attached:
+                self._keep()
+        except BaseException:
+            job.close()
+            raise
+        value = self._as_history(details) if job.kind == "fit" and details else None
+        job.conclude()
+        return value if job.kind == "fit" else pickle.loads(details["value"])
+
+    def _take_state(self) -> dict[str, Any]:
+        """From the result, or else from the last checkpoint."""
+        job = self.job
+        path = job.folder / directory.RESULT
+        if not (job.record.get("has_result") and path.exists()):
+            path = job.folder / directory.CHECKPOINT
+        if not path.exists():
+            self.exchange.undo(job.folder / directory.JOB / model_files.STATE)
+            return {}
+        state = snapshot.load(path)
+        self.exchange.take(state, with_globals=self._attached)
+        if job.kind == "fit":
+            job.record["history"] = state.details["plain_history"]
+        return state.details
+
+    def _as_history(self, details: Mapping[str, Any]) -> Any:
+        history = self._history
+        if history is None:
+            history = self.adapter.callbacks.History()
+            history.history, history.epoch = pickle.loads(details["history"]), details["epochs"]
+        history.set_params(details["params"])
+        history.set_model(self.model)
+        vars(self.model).update(history=history, stop_training=details["stopped"])
+        return history
+
+    def _keep(self) -> None:
+        mirror, fingerprint = self.exchange.mirror, self._fingerprint
+        is_new_generator = mirror.number_of(self.adapter.seed_generator()) not in (
+            None,
+            *range(self._structure_size),
+        )
+        if (
+            is_new_generator
+            or min(mirror.changed_by_peer, default=self._structure_size) < self._structure_size
+        ):
+            fingerprint = None
+            with contextlib.suppress(SafefitError):
+                fingerprint = hashlib.sha1(self._send_structure(Mirror())).digest()
+        if fingerprint:
+            self.job.supervisor.kept = Kept(str(self.job.folder), fingerprint, mirror, self._seed_identity())
+
+
+def _refuse_what_needs_the_session(travelling: list[Any], described: Mapping[str, Any]) -> None:
+    names = [
+        f"the callback {item.name}"
+        for item in travelling
+        if isinstance(item, model_files.SessionCallback) and not item.is_viewer
+    ]
+    names += [f"the {d.kind} `{name}`" for name, d in described.items() if d and d.graph is None]
+    if names:
+        raise SafefitError(
+            f"A run in the background cannot use {' or '.join(names)}.",
+            [
+                (
+                    "x",
+                    f"That code runs in your {_frontend.current().dialect.session}, which will be busy with other things.",
+                ),
+                (">", "Use `safe_fit()`, or Keras' own callbacks and data that needs no code of yours."),
+            ],
+        )
+
+
+def run(
+    kind: str,
+    model: Any,
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    options: tuple[dict[str, Any], dict[str, Any]],
+    *,
+    skip_override: bool = False,
+) -> Any:
+    adapter = adapter_of(model)
+    arguments = name_arguments(adapter, kind, args, kwargs)
+    call = ModelJob(Job(kind, *options), adapter, model)
+    call.pack_and_start(arguments, skip_override=skip_override)
+    call.job.wait()
+    return call.collect()

@@ -1,0 +1,150 @@
+"""The supervisors that this process has started, and what it remembers between calls."""
+
+from __future__ import annotations
+
+import ast
+import atexit
+import collections
+import contextlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from .. import _frontend
+from .._process import channel, system
+from .._runs import directory
+from .._runs.record import Run
+from ..errors import SafefitError
+
+LAUNCHER = str(Path(__file__).parents[1] / "_launch.py")
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        key = os.urandom(32)
+        self._process = subprocess.Popen(
+            [sys.executable, LAUNCHER, "supervisor", str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=Path.home().anchor,  # Windows cannot remove a folder that a process works in.
+            **system.spawn_options(),
+        )
+        assert self._process.stdin and self._process.stdout
+        with contextlib.suppress(OSError), self._process.stdin:
+            self._process.stdin.write(f"{key.hex()}\n".encode())
+        self.connection = channel.connect(self._read_address(), key)
+        self.job: Any = None
+        self.worker: psutil.Process | None = None
+        self.kept: Any = None  # What the worker holds of the last model.
+        self.recent_job_folders: collections.deque[Path] = collections.deque(maxlen=directory.KEEP_DATA_OF)
+
+    def _read_address(self) -> str:
+        assert self._process.stdout
+        printed = []
+        for line in self._process.stdout:
+            if line.startswith(b"safefit listens at "):
+                return str(ast.literal_eval(line.decode().split(" at ", 1)[1]))
+            printed.append((" ", line.decode(errors="replace").rstrip()))
+        raise SafefitError(f"The supervisor process did not start with {sys.executable}.", printed[-5:])
+
+    def is_alive(self) -> bool:
+        return not self.connection.closed and self._process.poll() is None
+
+    def last_words(self) -> str:
+        assert self._process.stdout
+        return "" if self._process.poll() is None else self._process.stdout.read().decode(errors="replace")
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self.connection.send({"type": "quit"})
+        self.connection.close()
+        try:
+            self._process.wait(8)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        if self.worker and self._process.returncode != 0:
+            with contextlib.suppress(psutil.Error):
+                for process in (*self.worker.children(recursive=True), self.worker):
+                    process.kill()
+        self.kept = None
+
+    def __del__(self) -> None:
+        if self._process.stdout:
+            self._process.stdout.close()
+
+
+class Pool:
+    def __init__(self) -> None:
+        self.pid = os.getpid()
+        self.supervisors: list[Supervisor] = []
+        self.last_run: Run | None = None
+        self.cure: dict[str, Any] = {}
+        self.known_faults: list[str] = []
+        self.already_said: set[str] = set()
+
+    def idle_supervisor(self) -> Supervisor:
+        """Any other idle one is ended, so that no worker keeps a GPU from the next."""
+        idle = [s for s in self.supervisors if s.job is None or s.job.has_finished()]
+        chosen = next((s for s in idle if s.is_alive()), None)
+        for other in idle:
+            if other is not chosen:
+                self.discard(other)
+        if chosen is None:
+            chosen = Supervisor()
+            self.supervisors.append(chosen)
+        return chosen
+
+    def busy_jobs(self) -> list[Any]:
+        return [s.job for s in list(self.supervisors) if s.job and not s.job.has_finished()]
+
+    def discard(self, supervisor: Supervisor) -> None:
+        supervisor.close()
+        if supervisor in self.supervisors:
+            self.supervisors.remove(supervisor)
+
+    def stop_idle(self) -> int:
+        idle = [s for s in self.supervisors if s.job is None or s.job.has_finished()]
+        running = sum(bool(s.worker and s.worker.is_running()) for s in idle)
+        for supervisor in idle:
+            self.discard(supervisor)
+        self.cure = {}
+        self.already_said.clear()
+        return running
+
+    def is_news(self, key: str) -> bool:
+        is_new = key not in self.already_said
+        self.already_said.add(key)
+        return is_new
+
+
+_pool = Pool()
+
+
+def current() -> Pool:
+    """A forked child starts with none, since it cannot share its parent's channels."""
+    global _pool
+    if _pool.pid != os.getpid():
+        _pool = Pool()
+    return _pool
+
+
+def idle_seconds() -> float:
+    from .._config import parsers
+
+    text = _frontend.current().environment().get("SAFEFIT_IDLE_TIMEOUT", "300")
+    try:
+        return parsers.seconds(text)
+    except ValueError as error:
+        raise SafefitError(f"SAFEFIT_IDLE_TIMEOUT must be {error}, not {text!r}.") from None
+
+
+@atexit.register
+def _close_all() -> None:
+    for supervisor in list(current().supervisors):
+        current().discard(supervisor)

@@ -1,0 +1,1 @@
+"""The supervisor process: watches a worker, enforces limits, diagnoses and retries."""

@@ -1,0 +1,148 @@
+"""One attempt at a job: relay messages, copy output and enforce limits until it ends."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import Any, Callable, Mapping
+
+from .._process import system
+from .._process.channel import Message
+from .._runs import directory
+from . import limits
+from .output import AttemptLog
+from .station import Station
+
+_TICK_SECONDS = 0.04
+_USAGE_SECONDS = 0.2
+_MAX_BACKLOG = 64
+_SECONDS_TO_REACH_A_BATCH_END = 1.2
+_SECONDS_TO_SAVE = 60.0
+_SECONDS_TO_DIE = 1.0
+
+
+class Attempt:
+    def __init__(
+        self,
+        station: Station,
+        request: Message,
+        settings: Mapping[str, Any],
+        number: int,
+        run_started: float,
+        on_event: Callable[[Message], None],
+    ) -> None:
+        self._station, self._request, self._on_event = station, request, on_event
+        self._run_started, self._number = run_started, number
+        self.started = time.monotonic()
+        self.log = AttemptLog(Path(request["dir"]) / directory.LOG, f"attempt {number}")
+        self.worker = station.worker_for(request["launch"], settings)
+        self.done: Message | None = None
+        self.status: int | None = None
+        self.limit: str | None = None
+        self.interrupted = False
+        self.peak_memory = 0
+        self.took_steps = False
+        self.pace = limits.Pace()
+        self._oom_kills = system.out_of_memory_kills()
+        self._kill_at: float | None = None
+        self._awaiting_session = False
+        self._starting = self.worker.channel is not None
+        self._ticked_at = self._measured_at = self.started
+        self._cpu_seconds = self._memory = 0.0
+
+    def run(self) -> None:
+        if self.worker.has_run_a_job:
+            self.log.add(self.worker.output.earlier_lines())
+        if self.worker.channel:
+            job = {"dir": self._request["dir"], "cwd": self._request["launch"]["cwd"]}
+            self.worker.channel.send({"type": "job", "env": self.worker.env, **job, **self._request["job"]})
+        while self.done is None and self.status is None and self.limit is None:
+            self._listen(_TICK_SECONDS)
+            if time.monotonic() - self._ticked_at >= _TICK_SECONDS and not self._tick():
+                break
+        if self.done is None:
+            self.worker.end()
+        self._copy_output()
+        self.worker.output.remember(self.log.text)
+        self.worker.has_run_a_job = True
+
+    def killed_for_memory(self) -> bool:
+        return system.out_of_memory_kills() > self._oom_kills
+
+    def _listen(self, timeout: float) -> bool:
+        sender, message = self._station.next_message(timeout)
+        if sender is self._station.session and message:
+            self._from_session(message)
+        elif sender and sender is self.worker.channel and message:
+            self._from_worker(message)
+        return sender is not None
+
+    def _from_session(self, message: Message) -> None:
+        if message.get("attempt", self._number) != self._number:
+            return  # Meant for a worker that has died since it asked.
+        if message["type"] == "interrupt" and not self.interrupted:
+            self.interrupted = True
+            can_save = self._request["has_steps"] and not self._starting
+            self._kill_at = time.monotonic() + can_save * _SECONDS_TO_REACH_A_BATCH_END
+        if message["type"] in ("reply", "interrupt"):
+            self._awaiting_session = False
+        if self.worker.channel:
+            self.worker.channel.send(message)
+
+    def _from_worker(self, message: Message) -> None:
+        kind = message["type"]
+        if kind == "progress":
+            self.pace.progress(warming_up=message["warming_up"])
+            self.took_steps |= message["took_steps"]
+        else:
+            # What the worker printed before this message must reach the user before it does.
+            self._copy_output()
+        if kind == "began":
+            self._starting = False
+            self.pace = limits.Pace()
+            if not self.worker.has_run_a_job:
+                self.worker.output.start_up = self.log.text
+        elif kind == "saving":
+            self.pace.progress(warming_up=True)
+            self._kill_at = self._kill_at and time.monotonic() + _SECONDS_TO_SAVE
+        elif kind == "done":
+            self.done = message
+        elif kind in ("request", "fetched", "note"):
+            self._awaiting_session |= kind == "request"
+            self._station.session.send({**message, "attempt": self._number})
+        self._on_event(message)
+
+    def _copy_output(self) -> None:
+        for stream, text in self.worker.output.read():
+            self.log.add(text)
+            if not self._request["has_steps"]:
+                self.pace.progress(warming_up=False)
+            session = self._station.session
+            if stream in self._request["echo"] and session.backlog < _MAX_BACKLOG:
+                session.send({"type": "output", "stream": stream, "text": text[-65536:]})
+
+    def _tick(self) -> bool:
+        now, cpu_before = time.monotonic(), self._cpu_seconds
+        self.status = self.worker.status()
+        if self.status is not None:
+            deadline = now + _SECONDS_TO_DIE
+            while self.done is None and time.monotonic() < deadline and self._listen(0.01):
+                pass
+            return False
+        self._copy_output()
+        self.worker.output.free_disk()
+        if now - self._measured_at >= _USAGE_SECONDS:
+            self._measured_at = now
+            self._memory, self._cpu_seconds = self.worker.usage()
+            self.peak_memory = max(self.peak_memory, int(self._memory))
+        if not self._awaiting_session:
+            self.pace.wait(now - self._ticked_at, max(0.0, self._cpu_seconds - cpu_before))
+        self._ticked_at = now
+        self.limit = limits.exceeded(
+            self._request["control"],
+            now - self._run_started,
+            int(self._memory),
+            self.pace,
+            has_steps=self._request["has_steps"],
+        )
+        return self._kill_at is None or now < self._kill_at

@@ -1,0 +1,94 @@
+"""A worker's output: written straight to files, so that its last words survive it, then copied."""
+
+from __future__ import annotations
+
+import codecs
+import contextlib
+import os
+import re
+from pathlib import Path
+from typing import IO, Iterator
+
+STREAMS = ("stdout", "stderr")
+MAX_READ_BYTES = 1024**2
+MAX_LOG_BYTES = 16 * 1024**2
+_MAX_FILE_BYTES = 64 * 1024**2
+_KEPT_CHARACTERS = 256 * 1024
+_NATIVE_INFO = re.compile(r"^(?:I\d{4} |\d{4}-\d\d-\d\d [\d:.]+: I )[^\]\n]*\] (.*)$", re.MULTILINE)
+_MAX_REMEMBERED_LINES = 200
+
+
+class Output:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._readers = {s: open(folder / s, "w+b", buffering=0) for s in STREAMS}  # noqa: SIM115
+        self._decoders = {s: codecs.getincrementaldecoder("utf-8")("replace") for s in STREAMS}
+        self.start_up = ""
+        self._once: dict[str, str] = {}
+
+    def open(self, stream: str) -> IO[bytes]:
+        return open(self._folder / stream, "ab")
+
+    def read(self) -> Iterator[tuple[str, str]]:
+        """What is new. Of a flood, only the end."""
+        for stream, reader in self._readers.items():
+            size = os.fstat(reader.fileno()).st_size
+            unread = size - reader.tell()
+            if unread > MAX_READ_BYTES:
+                reader.seek(size - MAX_READ_BYTES)
+                yield stream, f"\n[safefit skipped {unread - MAX_READ_BYTES} bytes of output]\n"
+            if unread > 0:
+                yield stream, self._decoders[stream].decode(reader.read(MAX_READ_BYTES))
+
+    def free_disk(self) -> None:
+        # Only a POSIX file in append mode goes on from its new end.
+        for reader in self._readers.values():
+            if os.name == "posix" and reader.tell() > _MAX_FILE_BYTES:
+                reader.truncate(reader.seek(0))
+
+    def remember(self, text: str) -> None:
+        """Keep the notices that TensorFlow prints once a process, for later jobs' logs."""
+        for match in _NATIVE_INFO.finditer(text):
+            if len(self._once) < _MAX_REMEMBERED_LINES and match[0] not in self.start_up:
+                self._once.setdefault(match[1], match[0])
+
+    def earlier_lines(self) -> str:
+        return self.start_up + "".join(f"{line}\n" for line in self._once.values())
+
+    def close(self) -> None:
+        for reader in self._readers.values():
+            reader.close()
+
+
+class AttemptLog:
+    """One attempt's part of the run's log. Past the size limit, only its end is added."""
+
+    def __init__(self, path: Path, heading: str) -> None:
+        self._path = path
+        self._head, self._tail = "", ""
+        self._written = self._dropped = 0
+        self._append(f"[safefit] {heading}\n")
+
+    def add(self, text: str) -> None:
+        room = _KEPT_CHARACTERS - len(self._head)
+        self._head += text[:room]
+        self._tail = (self._tail + text[room:])[-_KEPT_CHARACTERS:]
+        if self._written < MAX_LOG_BYTES:
+            self._written += len(text)
+            self._append(text)
+        else:
+            self._dropped += len(text)
+
+    @property
+    def text(self) -> str:
+        return self._head + self._tail
+
+    def close(self, ending: str) -> None:
+        if self._dropped > _KEPT_CHARACTERS:
+            self._append(f"\n[safefit skipped {self._dropped - _KEPT_CHARACTERS} characters]\n")
+        self._append(f"{self._tail[-self._dropped :] if self._dropped else ''}\n[safefit] {ending}\n")
+
+    def _append(self, text: str) -> None:
+        # A full disk must not hide what happened: the diagnosis reads the text kept in memory.
+        with contextlib.suppress(OSError), open(self._path, "ab") as file:
+            file.write(text.encode())

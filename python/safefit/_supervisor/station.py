@@ -1,0 +1,72 @@
+"""What a supervisor holds between runs: its session, and at most one worker."""
+
+from __future__ import annotations
+
+import queue
+import time
+from pathlib import Path
+from typing import Any, Mapping
+
+import psutil
+
+from .._process import environment
+from .._process.channel import Message, Peer
+from .._runs import directory
+from .worker_process import WorkerProcess, is_running
+
+_SESSION_CHECK_SECONDS = 0.25
+_SET_FOR_EACH_JOB = ("env", "cwd", "path")
+
+
+class SessionGone(Exception):
+    pass
+
+
+class Station:
+    def __init__(
+        self,
+        session: Peer,
+        session_process: psutil.Process,
+        inbox: queue.Queue[tuple[Peer, Message | None]],
+        scratch: Path,
+    ) -> None:
+        self.session = session
+        self.worker: WorkerProcess | None = None
+        self.spent: list[Path] = []
+        self._session_process = session_process
+        self._inbox, self._scratch = inbox, scratch
+        self._checked_at = 0.0
+
+    def next_message(self, timeout: float) -> tuple[Peer | None, Message | None]:
+        # The channel alone is not proof: a forked child of the session can keep it open.
+        if time.monotonic() - self._checked_at > _SESSION_CHECK_SECONDS:
+            self._checked_at = time.monotonic()
+            if not is_running(self._session_process):
+                raise SessionGone
+        try:
+            sender, message = self._inbox.get(timeout=timeout)
+        except queue.Empty:
+            return None, None
+        if sender is self.session and (message is None or message["type"] == "quit"):
+            raise SessionGone
+        return sender, message
+
+    def worker_for(self, launch: Mapping[str, Any], settings: Mapping[str, Any]) -> WorkerProcess:
+        env = environment.for_worker(launch["env"], settings)
+        fixed = {name: value for name, value in launch.items() if name not in _SET_FOR_EACH_JOB}
+        identity = fixed, dict(settings), environment.read_at_start(env)
+        if not (self.worker and self.worker.identity == identity and self.worker.status() is None):
+            self.end_worker()
+            self.worker = WorkerProcess(launch, settings, env, identity, self._inbox, self._scratch)
+        self.worker.env = env
+        return self.worker
+
+    def end_worker(self) -> None:
+        worker, self.worker = self.worker, None
+        if worker:
+            worker.end()
+            worker.discard_files()
+
+    def release_data(self, keep: int = 0) -> None:
+        while len(self.spent) > keep:
+            directory.drop_job(self.spent.pop(0))

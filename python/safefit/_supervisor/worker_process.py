@@ -1,0 +1,113 @@
+"""A worker and its descendants, seen from the supervisor."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import queue
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any, Mapping
+
+import psutil
+
+from .. import _standalone
+from .._process import system
+from .._process.channel import Message, Peer
+from .output import Output
+
+
+def is_running(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class WorkerProcess:
+    def __init__(
+        self,
+        launch: Mapping[str, Any],
+        settings: Mapping[str, Any],
+        env: dict[str, str],
+        identity: Any,
+        inbox: queue.Queue[tuple[Peer, Message | None]],
+        scratch: Path,
+    ) -> None:
+        self.identity, self.env = identity, env
+        self.has_run_a_job = False
+        self._folder = Path(tempfile.mkdtemp(dir=scratch))
+        self.output = Output(self._folder)
+        self._report = self._folder / "report"
+        self._seen: set[psutil.Process] = set()
+        self.channel: Peer | None = None
+        if launch["is_script"]:
+            env = {**env, **self._script_variables(env, settings)}
+        else:
+            key = os.urandom(32)
+            self.channel = Peer(key, inbox)
+            env = {**env, "SAFEFIT_CHANNEL": json.dumps([self.channel.address, key.hex()])}
+            self.channel.send({"settings": settings, "path": launch["path"], **launch["start"]})
+        with self.output.open("stdout") as stdout, self.output.open("stderr") as stderr:
+            self._process = subprocess.Popen(
+                launch["command"],
+                cwd=launch["cwd"],
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                **system.worker_spawn_options(),
+            )
+        self.pid = self._process.pid
+        self._root = psutil.Process(self.pid)
+
+    def _script_variables(self, env: dict[str, str], settings: Any) -> dict[str, str]:
+        startup = str(Path(_standalone.__file__).with_name("startup"))
+        return {
+            "PYTHONPATH": os.pathsep.join(filter(None, [startup, env.get("PYTHONPATH")])),
+            "SAFEFIT_SCRIPT": json.dumps({"settings": settings, "report": str(self._report)}),
+        }
+
+    def script_report(self) -> dict[str, Any] | None:
+        with contextlib.suppress(OSError, ValueError, IndexError):
+            return dict(json.loads(self._report.read_text().splitlines()[-1]))
+        return None
+
+    def status(self) -> int | None:
+        return self._process.poll()
+
+    def usage(self) -> tuple[int, float]:
+        """Resident bytes and processor seconds of the whole tree."""
+        memory, seconds = 0, 0.0
+        for process in self._tree():
+            with contextlib.suppress(psutil.Error):
+                memory += process.memory_info().rss
+                seconds += sum(process.cpu_times()[:2])
+        return memory, seconds
+
+    def _tree(self) -> set[psutil.Process]:
+        # Remembered, since a child that outlives its parent can no longer be found through it.
+        with contextlib.suppress(psutil.Error):
+            self._seen |= {self._root, *self._root.children(recursive=True)}
+        self._seen = set(filter(is_running, self._seen))
+        return self._seen
+
+    def end(self) -> None:
+        adopted = psutil.Process().children(recursive=True) if os.name == "posix" else []
+        doomed = self._tree() | set(adopted)
+        system.kill_group(self.pid)
+        for process in doomed:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(5)
+        psutil.wait_procs([p for p in adopted if p.pid != self.pid], timeout=1)
+        if self.channel:
+            self.channel.close()
+
+    def discard_files(self) -> None:
+        self.output.close()
+        shutil.rmtree(self._folder, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""The worker process: applies settings, imports TensorFlow and does the job."""

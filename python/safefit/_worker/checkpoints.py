@@ -1,0 +1,126 @@
+"""Saving a fit at epoch ends, and carrying on from the last one as if nothing had happened."""
+
+from __future__ import annotations
+
+import functools
+import os
+import pickle
+import time
+from pathlib import Path
+from typing import Any
+
+from .._adapters.objects import keras_bases
+from .._mirror import values
+from .._runs import directory, model_files
+from .data import Inputs
+from .link import Link
+from .progress import Progress, keras_callback
+from .twin import Twin
+
+MAX_SHARE_OF_TIME = 0.02
+_DURABLE_SECONDS = 5.0
+
+
+def is_due(cost: float | None, seconds_since_last: float) -> bool:
+    return cost is None or cost <= MAX_SHARE_OF_TIME * seconds_since_last
+
+
+class Checkpoints:
+    def __init__(self, folder: Path, twin: Twin, link: Link, progress: Progress, inputs: Inputs) -> None:
+        self._folder, self._twin, self._link = folder, twin, link
+        self._progress, self._inputs = progress, inputs
+        self._own = [c for c in twin.callbacks if not isinstance(c, model_files.SessionCallback)]
+        users = [c for c in twin.callbacks if isinstance(c, model_files.SessionCallback)]
+        self._every_epoch = any(not c.is_viewer for c in users) or bool(self._of("BackupAndRestore"))
+        self._cost: float | None = None
+        self._saved_at = self._durable_at = time.monotonic()
+        self._best_file = folder / directory.JOB / model_files.BEST
+        self._best: dict[int, Any] = {}
+
+    def _of(self, kind: str) -> list[Any]:
+        return [callback for callback in self._own if kind in keras_bases(type(callback))]
+
+    def prepare(self, arguments: dict[str, Any], callbacks: list[Any]) -> list[Any]:
+        """Adjusts `arguments` for a resumed run, and returns `callbacks` with ours among them."""
+        self._arguments = dict(arguments)
+        if self._best_file.exists():
+            self._best = pickle.loads(self._best_file.read_bytes())
+        resumed = self._twin.resumed
+        if resumed:
+            done = resumed.details["epoch"]
+            arguments["initial_epoch"] = arguments.get("epochs", 1) if resumed.details["stopped"] else done
+        self._rewind_csv_files(resumed.details["csv"] if resumed else self._twin.details["csv"])
+        arranged = []
+        for callback in callbacks:
+            arranged.append(callback)
+            if callback in self._of("ModelCheckpoint") and callback.save_best_only:
+                note = functools.partial(self._note_best, callback)
+                arranged.append(keras_callback(self._twin, on_epoch_end=note))
+        last = keras_callback(
+            self._twin,
+            on_train_begin=self._restore,
+            on_epoch_end=self._save,
+            on_train_end=self._check_exactness,
+        )
+        return [*arranged, last]
+
+    def _rewind_csv_files(self, sizes: list[int]) -> None:
+        for logger, size in zip(self._of("CSVLogger"), sizes):
+            if (self._twin.resumed or logger.append) and os.path.isfile(logger.filename):
+                os.truncate(logger.filename, min(size, os.path.getsize(logger.filename)))
+                self._twin.overrides.make(logger, functools.partial(setattr, logger, "append", True))
+
+    def _note_best(self, callback: Any, *_: Any) -> None:
+        """The file can be ahead of the last checkpoint, and must not give way to a worse one."""
+        index = self._own.index(callback)
+        if self._best.get(index) != callback.best:
+            self._best[index] = callback.best
+            with directory.replacing(self._best_file) as file:
+                pickle.dump(self._best, file)
+
+    def _restore(self, logs: Any = None) -> None:
+        """Runs after every other `on_train_begin`, since those reset their callbacks' fields."""
+        twin = self._twin
+        if twin.resumed:
+            twin.mirror.revert(only=[c for c in self._own if c not in self._of("CSVLogger")])
+            if self._of("BackupAndRestore"):
+                values.write(twin.mirror, twin.resumed.values)
+                twin.adapter.ignore_backup(twin.model)
+            reason = None if twin.resumed.details["stopped"] else self._replay_data()
+            twin.randomness.apply(twin.resumed.details["random"], agreed=False)
+            if reason:
+                self._link.emit("state", record={"inexact_because": reason})
+        for index, best in self._best.items():
+            self._own[index].best = best
+
+    def _replay_data(self) -> str | None:
+        """Bring the data to where it was. Returns why the run is no longer exact, if it is not."""
+        twin, source = self._twin, self._inputs.training
+        in_steps = self._arguments.get("steps_per_epoch") is not None
+        if source and (source.streamed or source.is_random):
+            return f"the position and random state of the {source.kind} cannot be saved"
+        shuffled = source is None and bool(self._arguments.get("shuffle", True))
+        if (shuffled or in_steps) and not twin.adapter.skip_epochs(
+            len(self._progress.epochs), whole=in_steps
+        ):
+            return "this version of Keras keeps its place in the data where it cannot be saved"
+        return None
+
+    def _check_exactness(self, logs: Any = None) -> None:
+        """At the end, since only then is the step sure to have been traced."""
+        if self._twin.resumed and self._twin.adapter.hides_random_state(self._twin.model):
+            reason = "the model draws random numbers whose state TensorFlow does not give out"
+            self._link.emit("state", record={"inexact_because": reason})
+
+    def _save(self, epoch: int, logs: Any = None) -> None:
+        started = time.monotonic()
+        if not (self._every_epoch or is_due(self._cost, started - self._saved_at)):
+            return
+        durable = started - self._durable_at > _DURABLE_SECONDS
+        details = {**self._progress.details(), "csv": model_files.csv_sizes(self._own)}
+        with self._link.talking:
+            self._twin.save_checkpoint(self._folder / directory.CHECKPOINT, details, durable=durable)
+        self._saved_at = time.monotonic()
+        self._cost = self._saved_at - started
+        self._durable_at = self._saved_at if durable else self._durable_at
+        self._link.emit("state", record={"checkpoint_epoch": epoch + 1})

@@ -1,0 +1,104 @@
+"""Turns the descriptions of datasets, generators and Sequences back into things that Keras reads."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+from typing import Any, Iterator
+
+from .._adapters import tf_private
+from .._runs.model_files import SessionData
+from .link import Link
+from .proxies import Session
+
+
+class Inputs:
+    def __init__(self, session: Session, link: Link, *, attached: bool) -> None:
+        """Without a session `attached`, a pipeline runs from its graph, from the beginning."""
+        self._session, self._link, self._attached = session, link, attached
+        self.training: SessionData | None = None
+
+    def open(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        opened = dict(arguments)
+        for name, source in arguments.items():
+            if isinstance(source, SessionData):
+                opened[name] = getattr(self, f"_{source.kind}")(name, source)
+                self.training = source if name == "x" else self.training
+                # Forked readers would share this process's one channel to the session.
+                opened.update({"use_multiprocessing": False} if "use_multiprocessing" in opened else {})
+        return opened
+
+    def _ask(self, name: str, action: str, argument: Any = None) -> Any:
+        return self._session.ask(what="data", name=name, action=action, argument=argument)
+
+    def _pull(self, name: str, cursor: int | None) -> Iterator[Any]:
+        while True:
+            found = self._ask(name, "next", cursor)
+            if not found:
+                return
+            yield found[0]
+
+    def _generator(self, name: str, source: SessionData) -> Iterator[Any]:
+        return self._pull(name, None)
+
+    def _sequence(self, name: str, source: SessionData) -> Any:
+        ask = self._ask
+
+        class SessionSequence(self._session.twin.adapter.sequence_class()):  # type: ignore[misc]
+            def __getitem__(self, index: int) -> Any:
+                return ask(name, "item", index)
+
+            def __len__(self) -> int:
+                return int(ask(name, "length"))
+
+            @property
+            def num_batches(self) -> Any:
+                return ask(name, "length")
+
+            def on_epoch_begin(self) -> None:
+                ask(name, "on_epoch_begin")
+
+            def on_epoch_end(self) -> None:
+                ask(name, "on_epoch_end")
+
+        return SessionSequence(**source.options)
+
+    def _dataset(self, name: str, source: SessionData) -> Any:
+        if source.graph is not None:
+            here = tf_private.dataset_from_graph(source.graph, source.element_spec)
+            if not (source.streamed and self._attached):
+                return here
+            # A pipeline that aborts or hangs at once does so here, and not in the session.
+            next(iter(here), None)
+        return self._streamed_dataset(name, source)
+
+    def _streamed_dataset(self, name: str, source: SessionData) -> Any:
+        tf = importlib.import_module("tensorflow")
+        cursors, opened = itertools.count(), []
+
+        def open_cursor() -> None:
+            opened[:] = [next(cursors)]
+            self._ask(name, "open", opened[0])
+
+        def elements() -> Iterator[Any]:
+            if not opened:
+                open_cursor()
+            return self._pull(name, opened.pop())
+
+        dataset = tf.data.Dataset.from_generator(elements, output_signature=source.element_spec)
+        if source.cardinality != tf.data.UNKNOWN_CARDINALITY:
+            dataset = dataset.apply(tf.data.experimental.assert_cardinality(source.cardinality))
+        options = tf.data.Options()
+        options.experimental_optimization.apply_default_optimizations = False
+        dataset = dataset.with_options(options)
+        base: Any = type(dataset)
+
+        class Counted(base):  # type: ignore[misc]
+            """Each iterator moves a shuffle on, even one that Keras never reads from."""
+
+            def __iter__(self) -> Any:
+                open_cursor()
+                return super().__iter__()
+
+        dataset.__class__ = Counted
+        return dataset

@@ -1,0 +1,39 @@
+"""Calls a Python or R function, and stores what it returns or raises."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+
+from .. import _frontend
+from .._mirror import parcel, r_code
+from .._process.channel import Message
+from .._runs import directory
+from .link import Link
+
+
+class RError(Exception):
+    """An R condition, by its message."""
+
+
+def run(job: Message, link: Link) -> None:
+    folder = Path(job["dir"])
+    call = parcel.load(folder / directory.JOB / parcel.CALL)
+    if isinstance(call, r_code.RValue):
+        outcome = _frontend.current().r.call_function(call.capsule())
+        link.emit("saving")
+        # Without globals, which would overwrite the user's own on arrival.
+        result = r_code.RValue(outcome["box"], "the result", with_globals=False)
+        parcel.save(folder / directory.RESULT, result, name="result", strict=not outcome["error"])
+        if outcome["error"]:
+            raise RError(outcome["error"])
+        return
+    function, args, kwargs = call
+    try:
+        value = function(*args, **kwargs)
+    except Exception as error:
+        with contextlib.suppress(Exception):
+            parcel.save(folder / directory.RESULT, error, name="error")
+        raise
+    link.emit("saving")
+    parcel.save(folder / directory.RESULT, value, name="result")

@@ -1,0 +1,56 @@
+"""The worker's end of the channel, for the length of one job."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any, Callable
+
+from .._process.channel import Message
+
+
+class Interrupted(Exception):
+    """The session wants the job to stop."""
+
+
+class Link:
+    def __init__(self, connection: Any) -> None:
+        self._connection = connection
+        self._sending = threading.Lock()
+        # Data is pulled from TensorFlow's threads, and each must get its own reply.
+        self.talking = threading.RLock()
+        self.interrupted = self._closed = False
+
+    def emit(self, kind: str, **fields: Any) -> None:
+        with self._sending:
+            if not self._closed:
+                self._connection.send({"type": kind, **fields})
+
+    def check_for_interrupt(self) -> None:
+        if self.talking.acquire(blocking=False):
+            try:
+                while self._connection.poll():
+                    self.interrupted |= self._connection.recv()["type"] == "interrupt"
+            finally:
+                self.talking.release()
+        if self.interrupted:
+            raise Interrupted
+
+    def request(self, fetch: Callable[[Any], bytes], **fields: Any) -> Message:
+        """Ask the session for something. While it works, it can `fetch` variables from here."""
+        with self.talking:
+            if not (self.interrupted or self._closed):
+                self.emit("request", **fields)
+            while not (self.interrupted or self._closed):
+                message: Message = self._connection.recv()
+                if message["type"] == "reply":
+                    return message
+                if message["type"] == "fetch":
+                    self.emit("fetched", values=fetch(message["numbers"]))
+                self.interrupted = message["type"] == "interrupt"
+            raise Interrupted
+
+    def finish(self, **fields: Any) -> None:
+        """Threads that still read ahead are cut off, so that they cannot disturb the next job."""
+        with self.talking:
+            self.emit("done", **fields)
+            self._closed = True

@@ -1,0 +1,115 @@
+"""The worker's loop. It runs in plain Python, or inside Rscript when jobs hold R code."""
+
+from __future__ import annotations
+
+import contextlib
+import faulthandler
+import gc
+import io
+import json
+import linecache
+import logging
+import os
+import sys
+import traceback
+import warnings
+from typing import Any, Iterator
+
+from .._process import channel, system
+from .._standalone import illegal_instruction
+from .link import Interrupted, Link
+from .runtime import Runtime
+
+
+class _Stdout(io.TextIOWrapper):
+    """Claims to be a terminal if the session's output is one, so that progress looks the same."""
+
+    is_terminal = False
+
+    def isatty(self) -> bool:
+        return self.is_terminal
+
+
+def main() -> None:
+    system.end_with_supervisor()
+    raw = [open(number, "wb", buffering=0, closefd=False) for number in (1, 2)]  # noqa: SIM115
+    sys.stdout = stdout = _Stdout(raw[0], "utf-8", "replace", "\n", write_through=True)
+    sys.stderr = io.TextIOWrapper(raw[1], "utf-8", "replace", "\n", write_through=True)
+    faulthandler.enable(sys.stderr, all_threads=True)
+    illegal_instruction.install()
+    address, key = json.loads(os.environ.pop("SAFEFIT_CHANNEL"))
+    connection = channel.connect(address, bytes.fromhex(key))
+    runtime = Runtime(connection.recv())
+    # TensorFlow's millions of objects never die, and would make each collection slow.
+    gc.freeze()
+    given = dict(os.environ)
+    with contextlib.suppress(EOFError):
+        while True:
+            job = connection.recv()
+            if job["type"] == "job":
+                stdout.is_terminal = job["is_terminal"]
+                given = _enter_session_context(job, given)
+                _do(job, runtime, Link(connection))
+
+
+def _enter_session_context(job: channel.Message, given: dict[str, str]) -> dict[str, str]:
+    os.chdir(job["cwd"])
+    sys.path[:] = job["path"]
+    for name in given.keys() - job["env"].keys():
+        os.environ.pop(name, None)
+    os.environ.update({k: v for k, v in job["env"].items() if k and "=" not in k})
+    # AutoGraph reads source, which for a notebook's cells is in no file.
+    linecache.cache.update(job["sources"])
+    return dict(job["env"])
+
+
+def _do(job: channel.Message, runtime: Runtime, link: Link) -> None:
+    outcome: dict[str, Any] = {"outcome": "ok"}
+    try:
+        link.emit("began", report=runtime.report())
+        runtime.check()
+        if job["kind"] == "function":
+            from . import function_job
+
+            function_job.run(job, link)
+        else:
+            from . import model_job
+
+            with _forwarding_warnings(link):
+                model_job.run(job, runtime, link)
+    except Exception as error:
+        outcome = {"outcome": "interrupted"}
+        if not (link.interrupted or isinstance(error, Interrupted)):
+            traceback.print_exc()
+            outcome = {"outcome": "error", "error": _describe(error)}
+    link.finish(report=runtime.report(), **runtime.gpu_facts(), **outcome)
+
+
+def _describe(error: Exception) -> str:
+    from .._diagnosis import text
+
+    return text.without_colours(f"{type(error).__name__}: {error}").strip()
+
+
+@contextlib.contextmanager
+def _forwarding_warnings(link: Link) -> Iterator[None]:
+    """Keras' warnings are part of what `fit()` prints, while the rest of stderr is noise."""
+
+    def show(message: Any, category: Any, filename: str, lineno: int, *_: Any, **__: Any) -> None:
+        text = warnings.formatwarning(message, category, filename, lineno)
+        sys.stderr.write(text)
+        link.emit("note", text=text)
+
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            if "retracing" not in record.getMessage():  # It counts earlier jobs' traces too.
+                link.emit("note", text=f"{record.levelname}:{record.name}:{record.getMessage()}\n")
+
+    handler, logger, original = Handler("WARNING"), logging.getLogger("tensorflow"), warnings.showwarning
+    warnings.showwarning = show
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        warnings.showwarning = original
+        logger.removeHandler(handler)

@@ -1,0 +1,62 @@
+"""Runs fit, predict or evaluate on the worker's copy of the model."""
+
+from __future__ import annotations
+
+import contextlib
+import pickle
+from pathlib import Path
+from typing import Any
+
+from .._process.channel import Message
+from .._runs import data_store, directory, model_files
+from . import data, proxies
+from .checkpoints import Checkpoints
+from .link import Link
+from .progress import Progress
+from .runtime import Runtime
+from .twin import Twin
+
+_kept: list[Twin] = []  # The last job's model, with its traced functions.
+
+
+def run(job: Message, runtime: Runtime, link: Link) -> None:
+    folder = Path(job["dir"])
+    reused = _kept.pop() if _kept else None
+    if not (reused and job["reuse"] and job["reuse"]["run"] == reused.run):
+        reused = None
+    twin = Twin(folder, runtime, reused, job["reuse"])
+    session = proxies.Session(link, twin)
+    arguments = data_store.load(folder / directory.JOB, model_files.DATA)
+    inputs = data.Inputs(session, link, attached=job["attached"])
+    arguments = inputs.open(arguments)
+    progress = Progress(twin, link)
+    callbacks = [
+        proxies.callback(session, item) if isinstance(item, model_files.SessionCallback) else item
+        for item in twin.callbacks
+        if job["attached"] or not isinstance(item, model_files.SessionCallback)
+    ]
+    callbacks.append(progress.callback())
+    checkpoints = None
+    if job["kind"] == "fit":
+        checkpoints = Checkpoints(folder, twin, link, progress, inputs)
+        callbacks = checkpoints.prepare(arguments, callbacks)
+    owner = twin.adapter.model_class if twin.details["skip_override"] else type(twin.model)
+    try:
+        value = getattr(owner, job["kind"])(twin.model, **arguments, callbacks=callbacks)
+    except Exception:
+        # As under fit(), the model keeps the training done so far.
+        with contextlib.suppress(Exception):
+            _save_result(folder, twin, link, progress, None, finished=False)
+        raise
+    _save_result(folder, twin, link, progress, None if checkpoints else value, finished=True)
+    _kept.append(twin)
+
+
+def _save_result(
+    folder: Path, twin: Twin, link: Link, progress: Progress, value: Any, *, finished: bool
+) -> None:
+    with link.talking:
+        link.emit("saving", record={"timing": progress.timing()})
+        details = {**progress.details(), "value": pickle.dumps(value, 5)}
+        twin.save_result(folder / directory.RESULT, details, finished=finished)
+        link.emit("state", record={"has_result": True})

@@ -1,0 +1,170 @@
+"""The worker's copy of the user's model, and the state that goes with it."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+from pathlib import Path
+from typing import Any, Callable, Iterator, Mapping
+
+from .. import _frontend
+from .._adapters import tf_private
+from .._mirror import values
+from .._mirror.mirror import Mirror
+from .._mirror.randomness import Randomness
+from .._runs import directory, model_files, snapshot
+from .runtime import Runtime
+
+
+class ModelMismatch(Exception):
+    pass
+
+
+class Overrides:
+    """Attributes that differ in the worker alone, and must not flow back to the user's objects."""
+
+    def __init__(self) -> None:
+        self._swapped_out: list[tuple[Any, str, list[Any]]] = []
+
+    def make(self, target: Any, change: Callable[[], Any]) -> Any:
+        before = dict(vars(target))
+        result = change()
+        changed = (name for name in before if vars(target)[name] is not before[name])
+        self._swapped_out += [(target, name, [before[name]]) for name in changed]
+        return result
+
+    def _swap(self) -> None:
+        for target, name, other in self._swapped_out:
+            vars(target)[name], other[0] = other[0], vars(target)[name]
+
+    @contextlib.contextmanager
+    def lifted(self) -> Iterator[None]:
+        self._swap()
+        try:
+            yield
+        finally:
+            self._swap()
+
+
+class Twin:
+    def __init__(
+        self, folder: Path, runtime: Runtime, reused: Twin | None, reuse: Mapping[str, Any] | None
+    ) -> None:
+        assert runtime.adapter
+        self.run, self.adapter = str(folder), runtime.adapter
+        job = folder / directory.JOB
+        state = snapshot.load(job / model_files.STATE)
+        self.details = state.details
+        self.model: Any
+        self.overrides: Overrides
+        self.mirror: Mirror
+        if reused and reuse:
+            self.model, self.overrides = reused.model, reused.overrides
+            self.mirror = reused.mirror.renumbered(reuse["numbers"])
+        else:
+            self._start_afresh()
+            self.mirror, self.overrides = Mirror(strict=False), Overrides()
+            self.model, _ = self.mirror.receive((job / model_files.STRUCTURE).read_bytes())
+            self._verify()
+        if self.adapter.backend == "tensorflow" and (not reused or (reuse and reuse["reseeded"])):
+            tf_private.forget_kernels()
+        self.callbacks, state_of_keras, custom = self.mirror.receive((job / model_files.CALL).read_bytes())
+        self.adapter.write_globals(state_of_keras)
+        self.adapter.custom_objects().update(custom)
+        values.write(self.mirror, state.values)
+        self.randomness = Randomness(self.adapter, with_r=_frontend.current().r is not None)
+        self.randomness.apply(self.details["random"])
+        self._stem_mirror = self.mirror.copy()
+        self._stem: list[bytes] = []
+        self._stem_is_final = self._has_spoken = False
+        self.resumed = self._load_checkpoint(folder / directory.CHECKPOINT)
+        if not reused:
+            self.overrides.make(self.model, lambda: self._apply_settings(runtime))
+        runtime.uses_xla = bool(getattr(self.model, "_jit_compile", False))
+
+    def _start_afresh(self) -> None:
+        """Nothing of an earlier job may bear on this one, or hold its memory."""
+        if _frontend.current().r:
+            _frontend.current().r.clear_globals()
+        self.adapter.name_counts().clear()
+        self.adapter.custom_objects().clear()
+        gc.collect()
+
+    def _verify(self) -> None:
+        expected, actual = self.details["description"], self.adapter.describe(self.model)
+        for aspect in expected:
+            if expected[aspect] != actual[aspect]:
+                pairs = zip([*expected[aspect], None], [*actual[aspect], None])
+                theirs, ours = next(pair for pair in pairs if pair[0] != pair[1])
+                raise ModelMismatch(
+                    f"The worker's copy of the model differs from yours in its {aspect}: "
+                    f"{ours} instead of {theirs}. It was not trained; `safe_run()` can build and "
+                    "train the model in the worker instead."
+                )
+
+    def _apply_settings(self, runtime: Runtime) -> None:
+        settings, switches = runtime.settings, runtime.switches
+        switches.problems[:] = [p for p in switches.problems if "this model" not in p or "JAX" in p]
+        if "xla" not in settings:
+            self.adapter.use_xla_if_chosen_blind(self.model)
+        else:
+            is_on = self.adapter.set_xla(self.model, settings["xla"])
+            if is_on is not None and is_on != settings["xla"]:
+                switches.cannot("xla", "Keras cannot compile this model")
+            if is_on is not None:
+                switches.in_effect["xla"] = is_on
+        if "steps_per_execution" in settings:
+            steps = self.adapter.set_steps_per_execution(self.model, settings["steps_per_execution"])
+            switches.in_effect["steps_per_execution"] = steps
+
+    def _load_checkpoint(self, path: Path) -> snapshot.Snapshot | None:
+        if not path.exists():
+            return None
+        checkpoint = snapshot.load(path)
+        self._stem = checkpoint.details["changes"]
+        for message in self._stem:
+            self.adapter.adopt_globals(self.mirror.receive(message))
+        values.write(self.mirror, checkpoint.values)
+        self._stem_mirror = self.mirror.copy()
+        self._origin = list(self._stem)
+        return checkpoint
+
+    def changes_for_session(self, *, look: bool = True) -> dict[str, Any]:
+        """The first message of an attempt says where it started, since the session may be ahead."""
+        origin = None if self._has_spoken else (self._origin if self.resumed else [])
+        self._has_spoken = True
+        with self.overrides.lifted():
+            return {"origin": origin, "changes": self.mirror.send() if look else b""}
+
+    def take_changes(self, message: bytes) -> None:
+        optimizer = getattr(self.model, "optimizer", None)
+        with self.overrides.lifted():
+            self.mirror.receive(message)
+        if getattr(self.model, "optimizer", None) is not optimizer:
+            self.model.make_train_function(force=True)
+
+    def save_checkpoint(self, path: Path, details: dict[str, Any], *, durable: bool) -> None:
+        """Everything since the job began. The first message holds what the first epoch built, and
+        is kept, so that later checkpoints have little to pickle."""
+        self.adapter.settle(self.model)
+        mirror = self._stem_mirror.copy()
+        with self.overrides.lifted():
+            changes = [*self._stem, mirror.send(self.adapter.read_globals())]
+        self._save(path, mirror, {**details, "changes": changes}, durable)
+        if not self._stem_is_final:
+            self._stem_mirror, self._stem, self._stem_is_final = mirror, changes, True
+
+    def save_result(self, path: Path, details: dict[str, Any], *, finished: bool) -> None:
+        if not finished:
+            # The session may have stopped halfway through a message, so this one stands alone.
+            self.save_checkpoint(path, {**details, "origin": []}, durable=False)
+            return
+        self.adapter.settle(self.model)
+        origin = self.changes_for_session(look=False)["origin"]
+        with self.overrides.lifted():
+            changes = [self.mirror.send(self.adapter.read_globals())]
+        self._save(path, self.mirror, {**details, "origin": origin, "changes": changes}, False)
+
+    def _save(self, path: Path, mirror: Mirror, details: dict[str, Any], durable: bool) -> None:
+        contents = snapshot.Snapshot(values.read(mirror), {**details, "random": self.randomness.state()})
+        snapshot.save(path, contents, values.names(mirror), durable=durable)

@@ -1,0 +1,77 @@
+"""The errors and warnings of safefit."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Sequence, Tuple
+
+from . import _frontend
+
+if TYPE_CHECKING:
+    from ._diagnosis.diagnosis import Diagnosis
+    from ._runs.record import Run
+
+# A kind ("x" cause, "i" note, ">" next step, " " quoted line) and its text.
+_Bullet = Tuple[str, str]
+
+
+class _Condition(Exception):
+    """Says what happened, why, and what to do next."""
+
+    _r_class: tuple[str, ...] = ()
+    _remote: Any = None  # What the user's function raised in the worker.
+
+    def __init__(
+        self,
+        headline: str,
+        bullets: Sequence[_Bullet] = (),
+        *,
+        run: Run | None = None,
+        suggest_safe_run: bool = False,
+    ) -> None:
+        self._headline = headline
+        self._bullets = list(bullets)
+        if suggest_safe_run:
+            example = _frontend.current().dialect.safe_run_example
+            self._bullets.append((">", f"Create it inside the worker instead: `{example}`."))
+        self.run = run
+        self.diagnosis: Diagnosis | None = run.diagnosis if run else None
+        self.history: dict[str, list[Any]] | None = run.history if run else None
+        self.epoch: int | None = run.epoch if run else None
+        self.log: str | None = run.log if run else None
+        super().__init__("\n".join([headline, *(f"{kind} {text}" for kind, text in self._bullets)]))
+
+
+class SafefitError(_Condition):
+    """The base of every error. `run` and its fields are None where no run was started."""
+
+    _r_class: tuple[str, ...] = ("safefit_error",)
+
+
+class SafefitCrash(SafefitError):
+    """The worker died, or was ended at its memory limit."""
+
+    _r_class = ("safefit_crash", "safefit_error")
+
+
+class SafefitTimeout(SafefitError):
+    """The worker was ended because it ran too long or stopped making progress."""
+
+    _r_class = ("safefit_timeout", "safefit_error")
+
+
+class SafefitJobError(SafefitError):
+    """An ordinary exception in the model, the data or the code that was run."""
+
+    _r_class = ("safefit_job_error", "safefit_error")
+
+
+class SafefitWarning(_Condition, UserWarning):
+    """The base of every warning."""
+
+    _r_class: tuple[str, ...] = ("safefit_warning",)
+
+
+class SafefitRecovered(SafefitWarning):
+    """The job finished, after at least one crash."""
+
+    _r_class = ("safefit_recovered", "safefit_warning")

@@ -68,6 +68,7 @@ helpers <- function() {
     signal_pending = function() signal_pending(NULL),
     worker_host = worker_host,
     load_packages = load_packages,
+    restore_packages = restore_packages,
     clear_globals = clear_globals,
     call_function = call_function,
     random_seed = random_seed,

@@ -79,6 +79,12 @@ in_worker <- function(kind, options, action = "run", extra = NULL, call = rlang:
   }
 }
 
+# Lets the model's own `fit()` method prepare the arguments, which the core then holds.
+capture_fit <- function(model, ..., call = rlang::caller_env()) {
+  fit <- in_worker("fit", as_options(NULL, NULL), "capture", call = call)
+  tryCatch(fit(model, ...), error = function(error) if (!core("has_captured")) stop(error))
+}
+
 refuse_model <- function(object, call) {
   refuse(
     paste0("`model` must be a Keras model, not an object of class ", class(object)[[1]], "."),

@@ -112,6 +112,9 @@ binding_value <- function(env, name) {
 write_binding <- function(boxed, name, content) {
   env <- boxed()
   content <- if (!is.null(content)) content()
+  if (isTRUE(the$resuming) && identical(env, globalenv())) {
+    note_replaced_global(name, content)
+  }
   if (name == "") {
     attributes(env) <- content$attributes
   } else if (is_map(env)) {

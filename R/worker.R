@@ -38,9 +38,19 @@ clear_globals <- function() {
   rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
 }
 
-call_function <- function(job) {
+# For a resumed model: its classes need their package, and its R code needs what was attached.
+restore_packages <- function(packages, holds_r_code) {
+  if (holds_r_code) load_packages(packages) else lapply(packages$loaded, requireNamespace, quietly = TRUE)
+  NULL
+}
+
+call_function <- function(job, item) {
   job <- job()
   set_random_seed(job$seed)
+  if (!is.null(item)) {
+    set.seed(item()$seed)
+    job$args <- c(item()$args, job$args)
+  }
   tryCatch(
     {
       what <- job$what

@@ -4,17 +4,20 @@ from ._api import (
     diagnose,
     safe_evaluate,
     safe_fit,
+    safe_fit_bg,
     safe_last_run,
     safe_mode,
     safe_predict,
+    safe_resume,
     safe_run,
     safe_stop_workers,
     with_safe_mode,
 )
 from ._config.options import Control, Settings
 from ._diagnosis.diagnosis import Diagnosis
+from ._investigate import bisect, compare, doctor, safe_report
 from ._runs.record import Run
-from ._version import VERSION as __version__  # noqa: N811
+from ._version import VERSION as __version__
 from .errors import (
     SafefitCrash,
     SafefitError,
@@ -36,12 +39,18 @@ __all__ = [
     "SafefitWarning",
     "Settings",
     "__version__",
+    "bisect",
+    "compare",
     "diagnose",
+    "doctor",
     "safe_evaluate",
     "safe_fit",
+    "safe_fit_bg",
     "safe_last_run",
     "safe_mode",
     "safe_predict",
+    "safe_report",
+    "safe_resume",
     "safe_run",
     "safe_stop_workers",
     "with_safe_mode",

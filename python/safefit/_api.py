@@ -5,16 +5,21 @@ from __future__ import annotations
 import contextlib
 import os
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Callable, Iterator, Mapping, Sequence
 
 from . import _frontend
 from ._config.options import Control, Settings
 from ._config.project_file import resolve
 from ._diagnosis.diagnosis import Diagnosis, Evidence
 from ._process import exit_status as statuses
-from ._runs.record import Run
+from ._runs import directory
+from ._runs.record import Run, to_run
 from ._session import pool
 from .errors import SafefitError
+
+if TYPE_CHECKING:
+    from ._session.background import BackgroundFit
+    from ._session.resume import Resumed
 
 MAX_LOG_BYTES = 2 * 1024**3
 
@@ -44,6 +49,55 @@ def safe_evaluate(
     from ._session import model_job
 
     return model_job.run("evaluate", model, args, kwargs, resolve(settings, control))
+
+
+def safe_fit_bg(
+    model: Any, *args: Any, settings: Settings | None = None, control: Control | None = None, **kwargs: Any
+) -> BackgroundFit:
+    """Start `safe_fit()` and return at once. The handle's `result()` updates the model."""
+    from ._session import background, model_job
+
+    arguments = model_job.name_arguments(model_job.adapter_of(model), "fit", args, kwargs)
+    return background.BackgroundFit(model, arguments, resolve(settings, control))
+
+
+def safe_resume(
+    run: Run | str | os.PathLike[str] | None = None,
+    *,
+    settings: Settings | None = None,
+    control: Control | None = None,
+    **given_again: Any,
+) -> Resumed:
+    """Carry on a fit from its last checkpoint, and return `(model, history)`.
+
+    `callbacks`, `x` and `validation_data` must be given again where they lived in the old session.
+    This runs the code stored in the directory, so resume only what you trust.
+    """
+    from ._session import resume
+
+    resume.check_names(given_again)
+    options = resolve(settings, control)
+    stored = resume.StoredRun(Path(find_run(run).dir))
+    return resume.Resumed(stored.model, stored.carry_on(given_again, *options))
+
+
+def find_run(run: Run | str | os.PathLike[str] | None) -> Run:
+    found = safe_last_run() if run is None else run
+    if found is None:
+        raise SafefitError(
+            "Nothing has been run in this session.",
+            [(">", f"Give the directory of a run. By default they are in {directory.default_parent()}.")],
+        )
+    if isinstance(found, Run):
+        return found
+    if not isinstance(found, (str, os.PathLike)):
+        raise SafefitError(f"`run` must be a run or its directory, not {found!r:.80}.")
+    folder = Path(found).expanduser().absolute()
+    record = directory.read_record(folder)
+    try:
+        return to_run(folder, record)
+    except TypeError as error:
+        raise directory.damaged(folder, f"{directory.RECORD} cannot be read ({error})") from None
 
 
 def safe_run(

@@ -61,7 +61,7 @@ R = Dialect(
     doctor="tf_doctor()",
     bisect="tf_bisect()",
     resume="safe_resume()",
-    safe_run_example="model <- safe_run(function() { <open it, build the model>; fit(model, x, y); model })",  # noqa: E501
+    safe_run_example="model <- safe_run(function() { <open it, build the model>; fit(model, x, y); model })",
 )
 PYTHON = Dialect(
     name="python",

@@ -10,7 +10,8 @@ def main(role: str) -> None:
     package = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if entry != package]
     spec = importlib.util.spec_from_file_location("safefit", os.path.join(package, "__init__.py"))
-    assert spec and spec.loader
+    assert spec
+    assert spec.loader
     sys.modules["safefit"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["safefit"])
     importlib.import_module(f"safefit._{role}.main").main()

@@ -11,6 +11,8 @@ from .keras2 import Keras2
 from .keras3 import Keras3
 from .objects import is_keras_module
 
+__all__ = ["Adapter", "adapter_for", "model_module"]
+
 
 def model_module(model: Any) -> str | None:
     """The module of the Keras `Model` class that `model` is an instance of, if there is one."""

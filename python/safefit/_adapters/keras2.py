@@ -36,7 +36,9 @@ class Keras2(Adapter):
     def variables(self, model: Any) -> list[Any]:
         # `model.weights` raises on a model that is not built yet.
         own = (layer._trainable_weights + layer._non_trainable_weights for layer in model._flatten_layers())
-        return [v for variables in own for v in variables if hasattr(v, "assign")]
+        of_optimizer = getattr(model.optimizer, "variables", [])
+        groups = (*own, of_optimizer() if callable(of_optimizer) else of_optimizer)
+        return [v for variables in groups for v in variables if hasattr(v, "assign")]
 
     def sequence_class(self) -> Any:
         return self.internal("utils.data_utils").Sequence

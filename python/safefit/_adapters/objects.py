@@ -6,10 +6,11 @@ import functools
 import io
 import sys
 import types
-from typing import Any
+from typing import Any, Callable, TypeVar
 
 from . import tf_private
 
+_T = TypeVar("_T")
 _KERAS_MODULES = ("keras.", "tf_keras.", "tensorflow.python.keras.")
 _GRAPH_CLASSES = {
     "Operation", "Layer", "Node", "KerasTensor", "KerasSaveable", "Metric", "Loss", "Callback",
@@ -38,11 +39,15 @@ _LOCAL: dict[str, dict[str, Any]] = {
 }  # fmt: skip
 
 
+def cached_by_class(function: Callable[[type], _T]) -> Callable[[type], _T]:
+    return functools.lru_cache(maxsize=1024)(function)
+
+
 def is_keras_module(name: str) -> bool:
     return name.startswith(_KERAS_MODULES)
 
 
-@functools.lru_cache(maxsize=1024)
+@cached_by_class
 def keras_bases(cls: type) -> frozenset[str]:
     """Names of the classes of Keras' own that `cls` inherits from."""
     return frozenset(b.__name__ for b in cls.__mro__ if is_keras_module(str(b.__module__)))
@@ -54,7 +59,7 @@ def is_keras_object(cls: type) -> bool:
     return is_tracked_list or is_in_graph
 
 
-@functools.lru_cache(maxsize=1024)
+@cached_by_class
 def local_attributes(cls: type) -> dict[str, Any]:
     local = {k: v for name in sorted(keras_bases(cls)) for k, v in _LOCAL.get(name, {}).items()}
     if _is_jax_variable(cls):
@@ -84,12 +89,12 @@ def _is_trackable(cls: type) -> bool:
     return any(base.__name__ == "Trackable" for base in cls.__mro__)
 
 
-@functools.lru_cache(maxsize=1024)
+@cached_by_class
 def _is_tf_variable(cls: type) -> bool:
     return any(base.__name__ == "BaseResourceVariable" for base in cls.__mro__)
 
 
-@functools.lru_cache(maxsize=1024)
+@cached_by_class
 def holds_value(cls: type) -> bool:
     return _is_tf_variable(cls) or _is_jax_variable(cls)
 

@@ -51,6 +51,11 @@ def set_random_state(state: tuple[Any, Any]) -> None:
         context._rng.setstate(generator)
 
 
+def ensure_seed() -> None:
+    if _context()._seed is None:
+        _tf().random.set_seed(0)
+
+
 def seed_identity() -> Any:
     """An object that is replaced each time the global seed is set."""
     return getattr(_context(), "_rng", None)

@@ -34,14 +34,14 @@ def blocks_of(text: str) -> Iterator[str]:
         yield _clean(text[max(0, start - _OVERLAP) : start + BLOCK_CHARACTERS])
 
 
-def blocks_of_file(path: Path) -> Iterator[str]:
+def blocks_of_file(path: Path, overlap: int = _OVERLAP) -> Iterator[str]:
     with open(path, "rb") as file:
         encoding = json.detect_encoding(file.read(4))
     with open(path, encoding=encoding, errors="replace") as file:
         before = ""
         for block in iter(lambda: file.read(BLOCK_CHARACTERS), ""):
             yield _clean(before + block)
-            before = block[-_OVERLAP:]
+            before = block[len(block) - overlap :]
 
 
 def squeeze(text: str) -> str:

@@ -15,7 +15,8 @@ from typing import Any, Iterable
 from .._adapters import objects
 from ..errors import SafefitError
 from . import nodes
-from .pickler import GraphPickler, UntransportableError, local_modules_by_value
+from .functions import local_modules_by_value
+from .pickler import GraphPickler, UntransportableError
 
 
 class Mirror:
@@ -148,6 +149,8 @@ class Mirror:
         changes.sort(key=lambda pair: issubclass(type(self.nodes[pair[0]]), nodes.ForeignNode))
         for number, change in changes:
             change = nodes.translate_change(change, aliases)
+            if change.items:
+                change = change._replace(items=nodes.in_order(self.nodes[number], change.items))
             self.changed_by_peer.add(number)
             nodes.write(self.nodes[number], change)
             self._agreed[number] = nodes.after(self._agreed.get(number, nodes.EMPTY), change)

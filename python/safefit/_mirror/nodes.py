@@ -43,19 +43,26 @@ def container_base(cls: type) -> Any:
 
 def read(node: Any, known: Mapping[int, Any]) -> Contents:
     cls = type(node)
-    if cls is list or cls is set:
+    if cls is list:
         return Contents(tuple(node), {})
+    if cls is set:
+        return Contents(in_order(node, tuple(node)), {})
     if cls is dict:
         return Contents((*node, *node.values()), {})
     if issubclass(cls, ForeignNode):
         return Contents(node.read(known), {})
     base = container_base(cls)
-    items = () if base is None else tuple(base.__iter__(node))
+    items = () if base is None else in_order(node, tuple(base.__iter__(node)))
     if issubclass(cls, dict):
         items += tuple(base.values(node))
     local = objects.local_attributes(cls)
     attributes = getattr(node, "__dict__", {})
     return Contents(items, {k: v for k, v in attributes.items() if k not in local})
+
+
+def in_order(node: Any, items: tuple[Any, ...]) -> tuple[Any, ...]:
+    """A set's own order changes without its contents changing."""
+    return tuple(sorted(items, key=id)) if issubclass(type(node), set) else items
 
 
 def compare(old: Contents, new: Contents) -> Change | None:

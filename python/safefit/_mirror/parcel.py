@@ -10,6 +10,7 @@ from . import values
 from .mirror import Mirror
 
 CALL = "call.npz"
+ITEM = "item.npz"  # For one run of many: the arguments that are its own.
 
 
 def save(path: Path, value: Any, *, name: str, strict: bool = True) -> Mirror:

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
-import functools
 import io
-import os
-import sys
+import marshal
 import threading
 import types
 import weakref
-from typing import Any, Iterator, Mapping
+from typing import Any, Mapping
 
 import cloudpickle
 
 from .._adapters import objects
-from . import nodes
+from . import functions, nodes
 
 _PICKLING_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__getnewargs__")
 _DEFINED_IN_PYTHON = 1 << 9  # Py_TPFLAGS_HEAPTYPE
-_ALWAYS_IMPORTED = {"__main__", "safefit", "rpytools", "keras", "tf_keras", "tensorflow"}
+_MARSHAL_WITHOUT_REFERENCES = 2  # Later versions give other bytes as reference counts change.
 _FRESH_EACH_SIDE: dict[type, Any] = {
     threading.local: threading.local,
     type(threading.Lock()): threading.Lock,
@@ -86,7 +83,8 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
         if issubclass(cls, (type, types.FunctionType)):
             if obj is not type(None):
                 self._note(obj, "fixed")
-            return objects.reduce_tensorflow(obj) or super().reducer_override(obj)
+            own = objects.reduce_tensorflow(obj) or functions.reduce_library_closure(obj)
+            return own or super().reducer_override(obj)
         if objects.is_keras_object(cls):
             return self._as_shell(obj)
         if objects.is_stale(obj):
@@ -136,6 +134,9 @@ def _reduce_plumbing(obj: Any) -> Any:
         return weakref.proxy, (obj.__repr__.__self__,)
     if cls in (weakref.WeakKeyDictionary, weakref.WeakValueDictionary):
         return cls, (tuple(obj.items()),)
+    if cls is types.CodeType:
+        # cloudpickle drops the file's name, which AutoGraph needs to find the source.
+        return marshal.loads, (marshal.dumps(obj, _MARSHAL_WITHOUT_REFERENCES),)
     if cls is types.MethodType:
         # The default looks the method up on an object that may still be an empty shell.
         return types.MethodType, (obj.__func__, obj.__self__)
@@ -146,7 +147,7 @@ def _weak_reference(target: Any) -> Any:
     return weakref.ref(set() if target is None else target)
 
 
-@functools.lru_cache(maxsize=1024)
+@objects.cached_by_class
 def _is_plain(cls: type) -> bool:
     """Whether an instance is all in its items and attributes, so that it can change in place."""
     if cls.__module__ == "collections":
@@ -156,31 +157,3 @@ def _is_plain(cls: type) -> bool:
     has_slots = any(vars(base).get("__slots__") for base in cls.__mro__)
     in_dict = cls.__dictoffset__ != 0 and not has_slots
     return inherited and in_dict and set(native_bases) <= {object, *nodes.CONTAINERS}
-
-
-@functools.lru_cache(maxsize=None)
-def _is_installed(path: str) -> bool:
-    in_library = path.startswith(os.path.dirname(os.__file__))
-    return in_library or "site-packages" in path or "dist-packages" in path
-
-
-@contextlib.contextmanager
-def local_modules_by_value() -> Iterator[None]:
-    """The user's own modules travel as code: the worker may not find them, or find them edited."""
-    local, compiled = [], set()
-    for name, module in list(sys.modules.items()):
-        path = vars(module).get("__file__") if type(module) is types.ModuleType else None
-        if path and not _is_installed(path) and name == module.__name__:
-            if path.endswith(".py"):
-                local.append(module)
-            else:
-                compiled.add(name.partition(".")[0])
-    skipped = _ALWAYS_IMPORTED | compiled | cloudpickle.list_registry_pickle_by_value()
-    chosen = [m for m in local if not skipped & {m.__name__, m.__name__.partition(".")[0]}]
-    for module in chosen:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        yield
-    finally:
-        for module in chosen:
-            cloudpickle.unregister_pickle_by_value(module)

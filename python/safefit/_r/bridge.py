@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Any, Callable, Mapping
 
-from .. import _api, _frontend
+from .. import _api, _frontend, _investigate
 from .._config import options
 from .._config.options import Control, Settings
 from .._config.project_file import resolve
-from .._diagnosis.diagnosis import Diagnosis
+from .._diagnosis.diagnosis import Diagnosis, Evidence
 from .._session import interception
 from .frontend import RFrontend, plain
 from .stand_in import StandIn, as_keras_expects
@@ -67,7 +68,9 @@ def stand_in(model: Any, given: Mapping[str, Any], is_bare: bool, action: str, e
             arguments = as_keras_expects(arguments) if is_bare else arguments
             if action == "run":
                 return model_job.run(kind, model, (), arguments, resolved)
-            _captured[:] = [_ENTRIES[action](model, arguments, resolved, **(extra or {}))]
+            if action == "resume":
+                return extra.carry_on(arguments, *resolved)
+        _captured[:] = [arguments]
         raise Captured
 
     return StandIn(model, run)
@@ -81,9 +84,103 @@ _captured: list[Any] = []
 
 
 @_entry
-def take_captured() -> list[Any]:
-    taken, _captured[:] = list(_captured), []
-    return taken
+def has_captured() -> bool:
+    return bool(_captured)
+
+
+def _trial_arguments(what: Any, args: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    settings, control = _options(given)
+    arguments = {"args": args} if isinstance(what, str) else _captured.pop()
+    return {"settings": settings, "control": control, **arguments}
+
+
+def _with_text(result: Any) -> Any:
+    return {**plain(result), "text": str(result)}
+
+
+@_entry
+def bisect(what: Any, args: Any, given: Mapping[str, Any]) -> Any:
+    return _with_text(_investigate.bisect(what, **_trial_arguments(what, args, given)))
+
+
+@_entry
+def compare(what: Any, args: Any, given: Mapping[str, Any], candidates: Any, names: Any) -> Any:
+    from .._trials.comparison import name_of
+
+    arguments = _trial_arguments(what, args, given)
+    if candidates is not None:
+        pairs = zip(names, candidates)
+        candidates = {name or name_of(values or {}): Settings(**(values or {})) for name, values in pairs}
+    return _with_text(_investigate.compare(what, candidates=candidates, **arguments))
+
+
+@_entry
+def doctor(python: Any) -> Any:
+    return _with_text(_investigate.doctor(python))
+
+
+@_entry
+def open_run(folder: Any, names: Any) -> Any:
+    from .._session import resume
+
+    resume.check_names(names)
+    return resume.StoredRun(Path(_api.find_run(folder).dir))
+
+
+@_entry
+def start_background(model: Any, given: Mapping[str, Any]) -> Any:
+    from .._session.background import BackgroundFit
+
+    return BackgroundFit(model, _captured.pop(), resolve(*_options(given)))
+
+
+@_entry
+def ask_background(handle: Any, method: str, /, **kwargs: Any) -> Any:
+    answer = getattr(handle, method)(**kwargs)
+    return answer and history_of(answer) if method == "result" else plain(answer)
+
+
+@_entry
+def pack(box: Any) -> bytearray:
+    from .._mirror.r_code import RValue
+    from .._session import batch
+
+    return bytearray(batch.pack(RValue(box, ".f")))
+
+
+@_entry
+def unpack(data: bytearray) -> Any:
+    from .._session import batch
+
+    return batch.unpack(bytes(data)).capsule()
+
+
+@_entry
+def digest(value: Any) -> str:
+    from .._session import batch
+
+    return batch.digest(value)
+
+
+@_entry
+def diagnose_lost_daemon() -> Any:
+    from .._diagnosis import engine
+
+    evidence = Evidence(failed=True, exit_status=-9, killed_for_memory=False)
+    return plain(engine.diagnose([], evidence, _front().dialect))
+
+
+@_entry
+def resolved_options(given: Mapping[str, Any]) -> Any:
+    return plain(dict(zip(("settings", "control"), resolve(*_options(given)))))
+
+
+@_entry
+def run_item(task: Any, given: Mapping[str, Any], neighbours: int) -> Any:
+    from .._session import batch
+
+    settings, control = _options(given)
+    return plain(batch.run_item(task, (options.given(settings), options.given(control)), neighbours))
 
 
 @_entry
@@ -159,4 +256,4 @@ def work() -> None:
     main()
 
 
-_ENTRIES["stop_workers"] = _api.safe_stop_workers
+_ENTRIES.update(stop_workers=_api.safe_stop_workers, report=_investigate.safe_report)

@@ -8,7 +8,7 @@ import io
 import os
 import pickle
 from pathlib import Path
-from typing import Any, Iterable
+from typing import Any, Iterable, Mapping
 
 import cloudpickle
 import numpy as np
@@ -38,6 +38,25 @@ def load(job: Path, name: str) -> Any:
 
     with open(job / name, "rb") as file:
         return Unpickler(file).load()
+
+
+def digests(job: Path) -> dict[str, str | None]:
+    """For noticing damage later. An array's name is its digest already, and npz files have their own."""
+    return {
+        path.name: hashlib.sha1(path.read_bytes()).hexdigest() if path.suffix == ".pkl" else None
+        for path in job.iterdir()
+    }
+
+
+def first_damaged(job: Path, expected: Mapping[str, str | None]) -> str | None:
+    actual = digests(job)
+    for name, digest in expected.items():
+        if name not in actual:
+            return f"{name} is missing."
+        is_array = name.endswith(".npy")
+        if actual[name] != digest or (is_array and file_name_of(np.load(job / name, mmap_mode="r")) != name):
+            return f"{name} is not as it was written."
+    return None
 
 
 def file_name_of(array: Any) -> str:

@@ -35,7 +35,7 @@ class Lock:
         self._file = open(folder / "lock", "ab")  # noqa: SIM115
         self.held = system.try_lock(self._file)
 
-    def release(self) -> None:
+    def close(self) -> None:
         self._file.close()
 
 
@@ -147,7 +147,7 @@ def prune(spare: Collection[Path] = ()) -> None:
             if folder in spare or (age < 60 and not (folder / RECORD).exists()):
                 continue
             lock = Lock(folder)
-            lock.release()
+            lock.close()
             if not lock.held:
                 continue
             record = _record_if_any(folder)

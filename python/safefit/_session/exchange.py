@@ -80,7 +80,7 @@ class Exchange:
         self._base, self.mirror = mirror.copy(), mirror
         self._callbacks, self._sources = callbacks, sources
         self.randomness = Randomness(adapter, with_r=mirror.holds_r_code)
-        self._has_moved = False
+        self.has_moved = False
         self._introduced: set[int] = set()
         self._replies: dict[tuple[int, str, Any], Message] = {}
         self.repeats_matter = False
@@ -106,7 +106,7 @@ class Exchange:
                 return None
             raise
         changes = self.mirror.send() if request["look"] else b""
-        self._has_moved |= bool(changes)
+        self.has_moved |= bool(changes)
         changed = lazy.changed()
         reply = {
             "changes": changes,
@@ -144,12 +144,12 @@ class Exchange:
     def _follow(self, origin: list[bytes] | None, changes: list[bytes]) -> Any:
         """`origin` is given when the worker has started over, from the job or from a checkpoint."""
         if origin is not None:
-            if self._has_moved:
+            if self.has_moved:
                 self._base.revert()
             self.mirror = self._base.copy()
         root = None
         for message in filter(None, [*(origin or ()), *changes]):
-            self._has_moved = True
+            self.has_moved = True
             root = self.mirror.receive(message)
         return root
 

@@ -98,7 +98,7 @@ class Job:
                 yield self.folder / directory.JOB
                 directory.write_record(self.folder, self.record)
         except BaseException:
-            self._lock.release()
+            self._lock.close()
             if self._is_new:
                 shutil.rmtree(self.folder, ignore_errors=True)
             raise
@@ -251,7 +251,7 @@ class Job:
 
     def close(self) -> Run:
         """Call once the result has been read from the folder."""
-        self._lock.release()
+        self._lock.close()
         if not self.quiet:
             self._pool.last_run = self.run()
         return self.run()

@@ -14,6 +14,7 @@ from .._adapters import Adapter, adapter_for, model_module, objects, tf_private
 from .._mirror import values
 from .._mirror.mirror import Mirror
 from .._mirror.randomness import Randomness
+from .._r.objects import converted
 from .._runs import data_store, directory, model_files, snapshot
 from ..errors import SafefitError
 from . import callbacks, data, launch
@@ -53,7 +54,7 @@ def name_arguments(
     named = dict(zip(names, args))
     if len(args) > len(names) or named.keys() & kwargs.keys():
         raise SafefitError(f"`{kind}()` was given an argument twice, or too many without names.")
-    return {**named, **kwargs}
+    return {name: converted(value) for name, value in {**named, **kwargs}.items()}
 
 
 class ModelJob:
@@ -65,7 +66,9 @@ class ModelJob:
         self._structure_size = 0
         self._history: Any = None
 
-    def pack_and_start(self, arguments: dict[str, Any], *, skip_override: bool = False) -> None:
+    def pack_and_start(
+        self, arguments: dict[str, Any], *, skip_override: bool = False, max_steps: int | None = None
+    ) -> None:
         job, adapter, mirror = self.job, self.adapter, Mirror()
         with job.packing() as folder:
             travelling, staying = callbacks.arrange(adapter, arguments.pop("callbacks", None))
@@ -90,15 +93,17 @@ class ModelJob:
                 "csv": model_files.csv_sizes(travelling),
                 "skip_override": skip_override,
                 "inherited": how["start"]["inherited"],
-                "r_packages": how["start"].get("r_packages"),
+                "max_steps": max_steps,
+                "cwd": how["cwd"],
+                "holds_r_code": mirror.holds_r_code,
+                "r_packages": _frontend.current().r and _frontend.current().r.worker_host()["packages"],
             }
-            self.sent_values = values.read(mirror)
-            state = snapshot.Snapshot(self.sent_values, details)
+            self._random_at_start = details["random"]
+            state = snapshot.Snapshot(values.read(mirror), details)
             snapshot.save(folder / model_files.STATE, state, values.names(mirror))
             self._save_data(folder, {name: described[name] or v for name, v in arguments.items()})
             job.record["versions"].update(adapter.versions())
-        if self._attached:
-            self.sent_values = {}
+            job.record["digests"] = data_store.digests(folder)
         job.announce_device = arguments.get("verbose", 1) != 0 and job.kind == "fit" and not job.quiet
         sources = {name: data.Source(arguments[name]) for name, found in described.items() if found}
         self.start(how, mirror, travelling, staying, sources, reuse)
@@ -120,7 +125,13 @@ class ModelJob:
         if self.job.kind == "fit":
             self.job.record["history"] = self.job.record["history"] or {}
         echo = ("stdout",) if self._attached else ()
-        self.job.start(how, echo=echo, reuse=reuse, attached=self._attached)
+        self.job.start(
+            how,
+            echo=echo,
+            reuse=reuse,
+            attached=self._attached,
+            served=list(sources) if self._attached else [],
+        )
 
     def _send_structure(self, mirror: Mirror) -> bytes:
         return mirror.send((self.model, self.adapter.seed_generator()))
@@ -153,7 +164,12 @@ class ModelJob:
         reseeded = kept.seed_identity is not self._seed_identity()
         return {"run": kept.run, "numbers": numbers, "reseeded": reseeded}
 
-    def collect(self) -> Any:
+    def undo(self) -> None:
+        """Leave the session as it was before the job."""
+        self.exchange.undo(self.job.folder / directory.JOB / model_files.STATE)
+        self.exchange.randomness.apply(self._random_at_start)
+
+    def collect(self, *, accept_interrupted: bool = False) -> Any:
         """Update the model from the finished job, and return what Keras would have."""
         job = self.job
         try:
@@ -167,7 +183,10 @@ class ModelJob:
             job.close()
             raise
         value = self._as_history(details) if job.kind == "fit" and details else None
-        job.conclude()
+        if accept_interrupted and job.record["status"] == "interrupted":
+            job.close()
+        else:
+            job.conclude()
         return value if job.kind == "fit" else pickle.loads(details["value"])
 
     def _take_state(self) -> dict[str, Any]:
@@ -225,7 +244,7 @@ def _refuse_what_needs_the_session(travelling: list[Any], described: Mapping[str
             [
                 (
                     "x",
-                    f"That code runs in your {_frontend.current().dialect.session}, which will be busy with other things.",
+                    "That code runs in your session, which will be busy with other things.",
                 ),
                 (">", "Use `safe_fit()`, or Keras' own callbacks and data that needs no code of yours."),
             ],

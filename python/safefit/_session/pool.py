@@ -34,7 +34,7 @@ class Supervisor:
             cwd=Path.home().anchor,  # Windows cannot remove a folder that a process works in.
             **system.spawn_options(),
         )
-        assert self._process.stdin and self._process.stdout
+        assert self._process.stdin
         with contextlib.suppress(OSError), self._process.stdin:
             self._process.stdin.write(f"{key.hex()}\n".encode())
         self.connection = channel.connect(self._read_address(), key)
@@ -86,6 +86,7 @@ class Pool:
         self.last_run: Run | None = None
         self.cure: dict[str, Any] = {}
         self.known_faults: list[str] = []
+        self.last_checkup: Any = None
         self.already_said: set[str] = set()
 
     def idle_supervisor(self) -> Supervisor:

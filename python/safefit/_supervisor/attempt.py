@@ -42,7 +42,7 @@ class Attempt:
         self.interrupted = False
         self.peak_memory = 0
         self.took_steps = False
-        self.pace = limits.Pace()
+        self.pace = limits.Pace(starting=self.worker.channel is not None)
         self._oom_kills = system.out_of_memory_kills()
         self._kill_at: float | None = None
         self._awaiting_session = False
@@ -99,7 +99,7 @@ class Attempt:
             self._copy_output()
         if kind == "began":
             self._starting = False
-            self.pace = limits.Pace()
+            self.pace = limits.Pace(starting=self._request["has_steps"])
             if not self.worker.has_run_a_job:
                 self.worker.output.start_up = self.log.text
         elif kind == "saving":

@@ -7,6 +7,7 @@ from typing import Any, Mapping
 
 HANG_FLOOR_SECONDS = 30.0
 HANG_FACTOR = 20
+START_UP_SECONDS = 120.0
 WARM_UP_SECONDS = 1800.0
 _IDLE_CPU_SHARE = 0.02
 
@@ -14,7 +15,9 @@ _IDLE_CPU_SHARE = 0.02
 class Pace:
     """How long the run has been quiet, against how long it usually is."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, starting: bool = False) -> None:
+        """While `starting`, a busy processor is progress: importing TensorFlow prints little."""
+        self._start_up_left = START_UP_SECONDS if starting else 0.0
         self.quiet = 0.0
         self.longest = 0.0
         self.warming_up = True
@@ -22,13 +25,16 @@ class Pace:
 
     def progress(self, *, warming_up: bool) -> None:
         self.longest = max(self.longest, self.quiet)
-        self.quiet = self._quiet_cpu = 0.0
+        self.quiet = self._quiet_cpu = self._start_up_left = 0.0
         self.warming_up = warming_up
 
     def wait(self, seconds: float, cpu_seconds: float = 0.0) -> None:
         # A longer gap between two looks means that the machine slept.
         self.quiet += min(seconds, 1.0)
         self._quiet_cpu += cpu_seconds
+        self._start_up_left -= min(seconds, 1.0)
+        if self._start_up_left > 0 and self._quiet_cpu > _IDLE_CPU_SHARE * max(self.quiet, 1.0):
+            self.quiet = self._quiet_cpu = 0.0
 
     def is_hung(self) -> bool:
         usual = max(HANG_FLOOR_SECONDS, HANG_FACTOR * self.longest)

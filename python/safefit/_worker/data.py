@@ -8,14 +8,13 @@ from typing import Any, Iterator
 
 from .._adapters import tf_private
 from .._runs.model_files import SessionData
-from .link import Link
 from .proxies import Session
 
 
 class Inputs:
-    def __init__(self, session: Session, link: Link, *, attached: bool) -> None:
-        """Without a session `attached`, a pipeline runs from its graph, from the beginning."""
-        self._session, self._link, self._attached = session, link, attached
+    def __init__(self, session: Session, served: list[str]) -> None:
+        """A pipeline that the session does not serve runs from its graph, from the beginning."""
+        self._session, self._served = session, served
         self.training: SessionData | None = None
 
     def open(self, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -66,7 +65,7 @@ class Inputs:
     def _dataset(self, name: str, source: SessionData) -> Any:
         if source.graph is not None:
             here = tf_private.dataset_from_graph(source.graph, source.element_spec)
-            if not (source.streamed and self._attached):
+            if not (source.streamed and name in self._served):
                 return here
             # A pipeline that aborts or hangs at once does so here, and not in the session.
             next(iter(here), None)
@@ -74,7 +73,8 @@ class Inputs:
 
     def _streamed_dataset(self, name: str, source: SessionData) -> Any:
         tf = importlib.import_module("tensorflow")
-        cursors, opened = itertools.count(), []
+        cursors = itertools.count()
+        opened: list[int] = []
 
         def open_cursor() -> None:
             opened[:] = [next(cursors)]

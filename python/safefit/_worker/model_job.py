@@ -27,7 +27,8 @@ def run(job: Message, runtime: Runtime, link: Link) -> None:
     twin = Twin(folder, runtime, reused, job["reuse"])
     session = proxies.Session(link, twin)
     arguments = data_store.load(folder / directory.JOB, model_files.DATA)
-    inputs = data.Inputs(session, link, attached=job["attached"])
+    link.emit("progress", warming_up=True, took_steps=False)
+    inputs = data.Inputs(session, job["served"])
     arguments = inputs.open(arguments)
     progress = Progress(twin, link)
     callbacks = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import pickle
 import statistics
 import time
@@ -91,6 +92,9 @@ class Progress:
 
     def _train_step(self, batch: int, logs: Any = None) -> None:
         self._time_step(batch)
+        if batch >= (self._twin.details["max_steps"] or math.inf):
+            self._last_step = None
+            raise StopIteration  # Keras takes it for the end of the data.
         self._step("train")
 
     def _time_step(self, batch: int, *, is_last: bool = False) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Mapping
 from .. import _frontend
 from .._adapters import Adapter, adapter_for, session_state
 from .._process import gpu
-from .._standalone import nvidia, programs, switches
+from .._standalone import nvml, programs, switches
 
 _APPLY_TO_JAX = {"device", "env", "steps_per_execution", "launch_blocking", "cuda_dir", "xla"}
 
@@ -70,4 +70,4 @@ class Runtime:
         if self._gpu_checked or not skipped:
             return {}
         self._gpu_checked = True
-        return {"check_gpu": True, "gpus": [found["name"] for found in nvidia.read()["gpus"]]}
+        return {"check_gpu": True, "gpus": [found["name"] for found in nvml.read()["gpus"]]}

@@ -74,6 +74,8 @@ class Twin:
         values.write(self.mirror, state.values)
         self.randomness = Randomness(self.adapter, with_r=_frontend.current().r is not None)
         self.randomness.apply(self.details["random"])
+        if self.details["max_steps"] and self.adapter.backend == "tensorflow":
+            tf_private.ensure_seed()  # Trials that are compared must shuffle alike.
         self._stem_mirror = self.mirror.copy()
         self._stem: list[bytes] = []
         self._stem_is_final = self._has_spoken = False

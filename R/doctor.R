@@ -1,0 +1,33 @@
+#' Check an installation of TensorFlow
+#'
+#' Compares the processor, driver, GPUs, CUDA and cuDNN with what this TensorFlow needs, then trains
+#' four tiny models on each device. Every probe runs in a throw-away worker, so this works even when
+#' importing TensorFlow crashes. It prints each finding as it goes.
+#'
+#' @param python The Python to check, back to 3.6. By default, the one that reticulate uses.
+#' @return A list with `ok`, and `findings`: a data frame of `check`, `status` (`"ok"`, `"warn"` or
+#'   `"fail"`), `message`, `cause` and `fix`.
+#' @examples
+#' \dontrun{
+#' tf_doctor()
+#' }
+#' @export
+tf_doctor <- function(python = NULL) {
+  if (!is.null(python) && !rlang::is_string(python)) {
+    refuse("`python` must be the path of a Python.")
+  }
+  checkup <- core("doctor", if (!is.null(python)) path.expand(python))
+  checkup$findings <- as_table(checkup$findings, check = "", status = "", message = "", cause = "", fix = "")
+  as_result(checkup, "safefit_checkup")
+}
+
+# The core words what is printed.
+as_result <- function(fields, class) {
+  structure(fields[names(fields) != "text"], text = fields$text, class = c(class, "safefit_result"))
+}
+
+#' @export
+print.safefit_result <- function(x, ...) {
+  writeLines(attr(x, "text"))
+  invisible(x)
+}

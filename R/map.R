@@ -1,0 +1,125 @@
+#' Many supervised runs, on any machines
+#'
+#' Calls `.f` on each element of `.x` as [safe_run()] would, for a tuning grid or cross-validation.
+#' If you have set `mirai::daemons()` the runs go to those, each of which needs safefit and
+#' TensorFlow. Otherwise they run here, one at a time. One run's crash costs no other.
+#'
+#' Each run gets its own seed for R, Python and Keras, drawn from R's generator, so `set.seed()`
+#' makes the whole map repeatable. Daemons on one machine share its cores equally, and each GPU goes
+#' to one run at a time; a run that finds none free uses the CPU.
+#'
+#' With `safe_control(run_dir = )`, results are kept there, and a repeated call skips the runs that
+#' finished with the same function, globals and arguments.
+#'
+#' @param .x A list or vector. For a data frame, each row gives named arguments.
+#' @param .f A function, which builds and fits a model with plain `fit()`.
+#' @param ... More arguments for `.f`.
+#' @inheritParams safe_fit
+#' @return A data frame with a row for each run: `status`, `cause`, `error`, `seconds`, `seed`,
+#'   `skipped`, `log`, and the list columns `value` and `diagnosis`.
+#' @examples
+#' \dontrun{
+#' mirai::daemons(2)
+#' runs <- safe_map(expand.grid(units = c(8, 16), rate = c(0.1, 0.01)), function(units, rate) {
+#'   model <- build_model(units, rate)
+#'   list(model = model, history = fit(model, x, y, verbose = 0))
+#' })
+#' }
+#' @export
+safe_map <- function(.x, .f, ..., settings = tf_settings(), control = safe_control()) {
+  .f <- rlang::as_function(.f)
+  options <- core("resolved_options", as_options(settings, control))
+  items <- map_items(.x)
+  seeds <- sample.int(.Machine$integer.max, length(items))
+  call <- list(what = .f, args = list(...))
+  files <- stored_files(options$control$run_dir, call, items)
+  skipped <- file.exists(files)
+  rows <- lapply(seq_along(items), function(i) if (skipped[[i]]) readRDS(files[[i]]))
+  shared <- list(
+    call = core("pack", box(call)),
+    packages = worker_host()$packages,
+    env = as.list(Filter(nzchar, Sys.getenv(c("KERAS_BACKEND", "TF_USE_LEGACY_KERAS"))))
+  )
+  todo <- which(!skipped)
+  tasks <- lapply(todo, function(i) {
+    list(item = core("pack", box(list(args = items[[i]], seed = seeds[[i]]))), seed = seeds[[i]])
+  })
+  bar <- cli::cli_progress_bar("Runs", total = length(todo))
+  keep <- function(position, row) {
+    i <- todo[[position]]
+    rows[[i]] <<- c(row, seed = seeds[[i]])
+    if (!is.null(row$value) && nzchar(files[[i]])) save_whole(rows[[i]], files[[i]])
+    cli::cli_progress_update(id = bar)
+  }
+  if (isNamespaceLoaded("mirai") && mirai::daemons_set()) {
+    run_on_daemons(tasks, shared, options, keep)
+  } else {
+    for (position in seq_along(tasks)) keep(position, run_task(tasks[[position]], shared, options))
+  }
+  as_map_result(rows, skipped, if (!is.data.frame(.x)) names(.x))
+}
+
+map_items <- function(x) {
+  if (!is.data.frame(x)) {
+    return(unname(lapply(x, list)))
+  }
+  # `expand.grid()` makes factors of names such as "relu".
+  x[] <- lapply(x, function(column) if (is.factor(column)) as.character(column) else column)
+  lapply(seq_len(nrow(x)), function(i) lapply(x, `[[`, i))
+}
+
+run_task <- function(task, shared, options, hosts = character()) {
+  neighbours <- max(1L, sum(hosts == Sys.info()[["nodename"]]))
+  core("run_item", c(task, shared), options, neighbours)
+}
+
+run_on_daemons <- function(tasks, shared, options, keep) {
+  hosts <- unlist(mirai::everywhere(Sys.info()[["nodename"]])[])
+  running <- mirai::mirai_map(tasks, run_task, .args = list(shared = shared, options = options, hosts = hosts))
+  on.exit(mirai::stop_mirai(running))
+  waiting <- seq_along(tasks)
+  while (length(waiting)) {
+    done <- Filter(function(position) !mirai::unresolved(running[[position]]), waiting)
+    for (position in done) {
+      row <- running[[position]]$data
+      keep(position, if (mirai::is_error_value(row)) lost_row(row) else row)
+    }
+    waiting <- setdiff(waiting, done)
+    Sys.sleep(0.05)
+  }
+}
+
+lost_row <- function(error) {
+  if (mirai::is_mirai_error(error)) {
+    return(list(error = as.character(error), run = list(status = "error")))
+  }
+  diagnosis <- core("diagnose_lost_daemon")
+  list(error = "The daemon that had this run was lost.", run = list(status = "crashed", diagnosis = diagnosis))
+}
+
+as_map_result <- function(rows, skipped, names) {
+  flat <- lapply(rows, function(row) {
+    seconds <- sum(vapply(row$run$attempts, `[[`, 0, "seconds"))
+    c(row$run[c("status", "log")], row[c("error", "seed")], list(cause = row$run$diagnosis$cause, seconds = seconds))
+  })
+  result <- as_table(flat, status = "", cause = "", error = "", seconds = 0, seed = 0L, log = "")
+  result$skipped <- skipped
+  result$value <- lapply(rows, function(row) if (!is.null(row$value)) core("unpack", row$value)()$value)
+  result$diagnosis <- lapply(rows, function(row) as_diagnosis(row$run$diagnosis))
+  names(result$value) <- names
+  row.names(result) <- if (!anyDuplicated(names)) names
+  class(result) <- c("safefit_map", class(result))
+  result
+}
+
+#' @export
+print.safefit_map <- function(x, ...) {
+  shown <- as.data.frame(x)[setdiff(names(x), c("log", "diagnosis", "seed", "error"))]
+  if (!is.null(shown$value)) {
+    shown$value <- vapply(shown$value, function(value) {
+      if (rlang::is_scalar_atomic(value)) format(value) else paste0("<", class(value)[[1]], ">")
+    }, "")
+  }
+  print(shown, ...)
+  invisible(x)
+}

@@ -1,0 +1,1 @@
+"""The doctor: probes an installation in throw-away workers, and judges the facts."""

@@ -1,0 +1,223 @@
+"""From the probes' facts to findings. Pure."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any, Iterator, Mapping
+
+from .._config.parsers import format_size
+from .._diagnosis.diagnosis import Diagnosis
+from .._dialect import Dialect
+from . import requirements
+
+Facts = Mapping[str, Any]
+_TENSORFLOWS = (
+    "tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tensorflow-macos", "tensorflow-intel",
+    "tensorflow-rocm", "tf-nightly",
+)  # fmt: skip
+_PLUG_INS = (
+    "tensorflow-metal", "tensorflow-directml", "tensorflow-directml-plugin", "tensorflow-rocm",
+    "intel-extension-for-tensorflow", "ngraph-tensorflow-bridge", "plaidml", "openvino-tensorflow",
+)  # fmt: skip
+_NO_DEVICE = 100  # CUDA_ERROR_NO_DEVICE
+_LOW_MEMORY_SHARE = 0.25
+
+
+@dataclasses.dataclass(frozen=True)
+class Finding:
+    """`status` is ok, warn or fail. `cause` and `fix` are None where it is ok."""
+
+    check: str
+    status: str
+    message: str
+    cause: str | None = None
+    fix: str | None = None
+
+    def __str__(self) -> str:
+        first = f"[{self.status:^4}] {self.check}: {self.message}"
+        return f"{first}\n       Fix: {self.fix}" if self.fix else first
+
+
+def tensorflow_version(facts: Facts) -> str | None:
+    return next((facts["packages"][name] for name in _TENSORFLOWS if name in facts["packages"]), None)
+
+
+def gpus(facts: Facts) -> list[dict[str, Any]]:
+    return list(facts.get("nvml", {}).get("gpus") or facts.get("driver_gpus") or [])
+
+
+def is_windows_without_gpu_support(facts: Facts) -> bool:
+    version = requirements.version(tensorflow_version(facts) or "0")
+    return bool(facts["system"]["name"] == "Windows" and version > (2, 10))
+
+
+def installation(facts: Facts, dialect: Dialect) -> Iterator[Finding]:
+    python, system, packages = facts["python"], facts["system"], facts["packages"]
+    yield Finding("Python", "ok", f"{python['version']} on {system['name']}, {python['path']}")
+    if not facts["has_tensorflow"]:
+        in_r = "Run `keras3::install_keras()`, or: " if dialect.name == "r" else "Run: "
+        fix = f'{in_r}"{python["path"]}" -m pip install tensorflow'
+        yield Finding("TensorFlow", "fail", "It is not installed in this Python.", "python-environment", fix)
+        return
+    names = (*_TENSORFLOWS, "keras", "tf-keras", "numpy", "protobuf")
+    yield Finding("Versions", "ok", ", ".join(f"{n} {packages[n]}" for n in names if n in packages))
+    if system["machine"].lower() in ("x86_64", "amd64") and system["avx"] is False:
+        message = "It has no AVX, which the official builds of TensorFlow need."
+        fix = "Install a build without AVX, such as conda-forge's. On Apple silicon, use an arm64 Python."
+        yield Finding("Processor", "warn", message, "illegal-instruction", fix)
+    else:
+        yield Finding("Processor", "ok", system["machine"] + (", with AVX" if system["avx"] else ""))
+    plug_ins = [f"{name} {packages[name]}" for name in _PLUG_INS if name in packages]
+    if plug_ins:
+        yield Finding("Plug-ins", "ok", ", ".join(plug_ins))
+    elif system["name"] == "Darwin" and system["machine"] == "arm64":
+        fix = "To use it, install tensorflow-metal."
+        yield Finding("Plug-ins", "warn", "Without Metal, Apple's GPU is not used.", "gpu-not-used", fix)
+
+
+def hardware(facts: Facts) -> Iterator[Finding]:
+    nvml, status = facts.get("nvml", {}), facts.get("driver_status")
+    if status not in (None, 0, _NO_DEVICE) or (nvml.get("error") and not gpus(facts)):
+        problem = nvml.get("error") or f"cuInit gave error {status}"
+        fix = "Restart the machine, and then reinstall the driver if this still fails."
+        yield Finding("Driver", "fail", f"It does not start: {problem}.", "driver-problem", fix)
+    elif not gpus(facts):
+        yield Finding("GPU", "ok", "No NVIDIA GPU was found.")
+    elif facts.get("driver_cuda"):
+        yield Finding(
+            "Driver", "ok", f"{nvml.get('driver', 'Loaded')}, for CUDA up to {_dotted(_driver_cuda(facts))}"
+        )
+    for gpu in gpus(facts):
+        yield _gpu(gpu, facts.get("capabilities"))
+    if gpus(facts) and status == _NO_DEVICE:
+        fix = "Unset CUDA_VISIBLE_DEVICES. By default, `tensorflow::set_random_seed()` sets it."
+        yield Finding("GPU", "warn", "It is hidden from CUDA.", "gpu-not-used", fix)
+    for device in facts.get("opencl", ()):
+        what = (
+            "a GPU, which TensorFlow reaches only through a plug-in"
+            if device["is_gpu"]
+            else "a CPU, not a GPU"
+        )
+        yield Finding("OpenCL", "ok", f"The device {device['name']} is {what}.")
+
+
+def _gpu(gpu: Mapping[str, Any], built_for: list[int] | None) -> Finding:
+    major, minor = gpu["capability"]
+    message = f"{gpu['name']}, compute capability {major}.{minor}"
+    if gpu.get("total"):
+        message += f", {format_size(gpu['free'])} of {format_size(gpu['total'])} free"
+    if built_for and major * 10 + minor < min(built_for):
+        message += f". This TensorFlow needs {min(built_for) / 10} or more."
+        return Finding("GPU", "fail", message, "gpu-arch-unsupported", "Install an older TensorFlow.")
+    if built_for and major > max(built_for) // 10:
+        message += ". It is newer than this TensorFlow, which will compile for it slowly, or fail."
+        return Finding("GPU", "warn", message, "gpu-arch-unsupported", "Install a newer TensorFlow.")
+    if gpu.get("total") and gpu["free"] < _LOW_MEMORY_SHARE * gpu["total"]:
+        fix = "Close what holds it, such as another R session. `nvidia-smi` lists those."
+        return Finding("GPU", "warn", message, "gpu-out-of-memory", fix)
+    return Finding("GPU", "ok", message)
+
+
+def cuda(facts: Facts, needs: Mapping[str, Any] | None, dialect: Dialect) -> Iterator[Finding]:
+    """Only for a machine that has an NVIDIA GPU."""
+    version = tensorflow_version(facts)
+    if is_windows_without_gpu_support(facts):
+        message = f"TensorFlow {version} cannot use a GPU on native Windows: 2.10 was the last that could."
+        yield Finding("CUDA", "fail", message, "gpu-not-used", "Use WSL2, or install TensorFlow 2.10.")
+    elif facts.get("is_cuda_build") is False:
+        fix = 'Install the GPU build: pip install "tensorflow[and-cuda]"'
+        yield Finding("CUDA", "fail", "This TensorFlow was built without CUDA.", "gpu-not-used", fix)
+    elif needs:
+        wanted = f"TensorFlow {version} needs CUDA {needs['cuda']} and cuDNN {needs['cudnn']}"
+        if 0 < _driver_cuda(facts)[0] < requirements.version(needs["cuda"])[0]:
+            yield Finding(
+                "Driver", "fail", f"{wanted}, which it is too old for.", "driver-problem", "Update it."
+            )
+        yield from _libraries(facts, needs, wanted)
+        yield _toolchain(facts, dialect)
+
+
+def _libraries(facts: Facts, needs: Mapping[str, Any], wanted: str) -> Iterator[Finding]:
+    missing = facts.get("missing_libraries", {})
+    of_cudnn = [name for name in missing if "cudnn" in name]
+    of_cuda = [name for name in missing if name not in (*of_cudnn, requirements.ZLIB)]
+    variable = "PATH" if facts["system"]["name"] == "Windows" else "LD_LIBRARY_PATH"
+    found = sorted(set(filter(None, map(requirements.cuda_of_runtime, facts.get("runtimes", ())))))
+    fix = f"Install CUDA {needs['cuda']}, and put its libraries' folder on {variable}."
+    if found and any("cudart" in name for name in of_cuda):
+        message = (
+            f"{wanted}, but CUDA {' and '.join(found)} is what was found. Missing: {', '.join(of_cuda)}."
+        )
+        yield Finding("CUDA", "fail", message, "cuda-version-mismatch", fix)
+    elif of_cuda:
+        yield Finding(
+            "CUDA", "fail", f"{wanted}. Missing: {', '.join(of_cuda)}.", "cuda-library-missing", fix
+        )
+    else:
+        yield Finding("CUDA", "ok", f"{wanted}. CUDA's libraries load.")
+    fix = (
+        f"Install all the files of cuDNN {needs['cudnn']} for CUDA {needs['cuda']} in a folder on {variable}."
+    )
+    loaded = facts.get("cudnn_version") and requirements.cudnn_version(facts["cudnn_version"])
+    if of_cudnn and requirements.ZLIB in missing and not any("cudnn64" in name for name in of_cudnn):
+        fix = f"{fix} From 8.3 on, it also needs {requirements.ZLIB}, which is missing."
+    if of_cudnn:
+        message = f"These do not load, so convolutions cannot run: {', '.join(of_cudnn)}."
+        yield Finding("cuDNN", "fail", message, "cuda-library-missing", fix)
+    elif loaded and loaded < requirements.version(needs["cudnn"]):
+        yield Finding(
+            "cuDNN", "fail", f"{wanted}, but {_dotted(loaded)} loads.", "cuda-version-mismatch", fix
+        )
+    elif loaded and loaded >= (8, 3) and requirements.ZLIB in missing:
+        message = f"{_dotted(loaded)} needs {requirements.ZLIB}, which is missing."
+        yield Finding("cuDNN", "fail", message, "cuda-library-missing", "Put it in a folder on PATH.")
+    elif loaded:
+        yield Finding("cuDNN", "ok", f"{_dotted(loaded)} loads, with all its parts.")
+
+
+def _toolchain(facts: Facts, dialect: Dialect) -> Finding:
+    absent = [name for name in ("ptxas", "libdevice") if not facts.get(name)]
+    if not absent:
+        return Finding("XLA tools", "ok", f"{facts['ptxas']}, and libdevice under {facts['libdevice']}")
+    setting = dialect.settings({"cuda_dir": facts.get("libdevice") or "/path/to/cuda"})
+    fix = (
+        f"Install CUDA's compiler, and name the folder that holds bin/ptxas and nvvm/libdevice: `{setting}`."
+    )
+    message = f"Not found: {' and '.join(absent)}. XLA needs both on the GPU."
+    return Finding("XLA tools", "warn", message, "xla-toolchain-missing", fix)
+
+
+def devices(listed: list[dict[str, str]], *, has_gpu: bool, skipped: Diagnosis | None) -> Iterator[Finding]:
+    notes = []
+    for device in listed:
+        is_cpu = device["type"] == "XLA_CPU" or "type: CPU" in device["description"]
+        notes.append(device["type"] + (" (which is the CPU, not a GPU)" if is_cpu else ""))
+    message = f"TensorFlow lists {', '.join(notes)}."
+    if any(device["type"] == "GPU" for device in listed):
+        yield Finding("Devices", "ok", message)
+    elif has_gpu and skipped:
+        fix = "See to the failures above. Until then, training uses the CPU."
+        yield Finding("Devices", "fail", f"{message} No GPU is in use. {skipped.summary}", skipped.cause, fix)
+    else:
+        yield Finding("Devices", "ok", f"{message} No GPU is in use, since none was found.")
+
+
+def failure(check: str, attempt: Mapping[str, Any], diagnosis: Diagnosis, error: str | None) -> Finding:
+    verb = {"crash": "It aborts" if attempt["signal"] == "SIGABRT" else "It crashes", "timeout": "It hangs"}
+    how = verb.get(attempt["outcome"], "It fails") + (f" ({attempt['signal']})" if attempt["signal"] else "")
+    lines = diagnosis.evidence[:2] or (error or "").splitlines()[:1]
+    # A probe has no mistakes in its model, so such an error is the installation's.
+    cause = "python-environment" if diagnosis.cause == "model-or-data-error" else diagnosis.cause
+    summary = f" {diagnosis.summary}" if cause == diagnosis.cause else ""
+    advice = [step for step in diagnosis.advice if "doctor" not in step and cause == diagnosis.cause]
+    fix = " ".join(advice) or "Install TensorFlow into a new, empty environment."
+    return Finding(check, "fail", "\n         ".join([f"{how}.{summary}", *lines]), cause, fix)
+
+
+def _driver_cuda(facts: Facts) -> tuple[int, int]:
+    major, rest = divmod(facts.get("driver_cuda") or 0, 1000)
+    return major, rest // 10
+
+
+def _dotted(version: tuple[int, ...]) -> str:
+    return ".".join(map(str, version))

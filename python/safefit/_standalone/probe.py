@@ -1,0 +1,190 @@
+"""The doctor's probes: `probe.py STAGE ANSWERS [ARGUMENT...]`.
+
+Each fact is written as soon as it is known, so that what came before a crash survives it.
+"""
+
+import ctypes
+import ctypes.util
+import glob
+import importlib
+import importlib.util
+import inspect
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+from typing import Any, Dict, List, Optional
+
+_AVX_FEATURE = 39  # PF_AVX_INSTRUCTIONS_AVAILABLE
+_OPENCL_ALL, _OPENCL_TYPE, _OPENCL_NAME, _OPENCL_GPU = 0xFFFFFFFF, 0x1000, 0x102B, 4
+_COMPUTE_CAPABILITY = (75, 76)
+
+
+def answer(name: str, value: Any) -> None:
+    with open(sys.argv[2], "a") as file:
+        file.write(json.dumps([name, value]) + "\n")
+
+
+def _tensorflow_folder() -> Optional[str]:
+    spec = importlib.util.find_spec("tensorflow")
+    return os.path.dirname(spec.origin) if spec and spec.origin else None
+
+
+def _read(pattern: str) -> str:
+    for path in glob.glob(pattern):
+        with open(path, errors="replace") as file:
+            return file.read()
+    return ""
+
+
+def _packages() -> Dict[str, str]:
+    found: Dict[str, str] = {}
+    for folder in filter(os.path.isdir, sys.path):
+        for entry in os.listdir(folder):
+            match = re.match(r"([^-]+)-([^-]+?)(-py.*)?\.(dist|egg)-info$", entry)
+            if match:
+                found.setdefault(match.group(1).lower().replace("_", "-"), match.group(2))
+    return found
+
+
+def _has_avx() -> Optional[bool]:
+    if sys.platform == "win32":
+        # Older Windows answers no to features that it has not heard of.
+        return bool(ctypes.windll.kernel32.IsProcessorFeaturePresent(_AVX_FEATURE)) or None
+    elif sys.platform == "darwin":
+        return b"AVX" in subprocess.run(["sysctl", "machdep.cpu"], stdout=subprocess.PIPE).stdout
+    else:
+        return "avx" in _read("/proc/cpuinfo").split()
+
+
+def _library_folders() -> List[str]:
+    variable = "PATH" if os.name == "nt" else "LD_LIBRARY_PATH"
+    beside = glob.glob(os.path.join(glob.escape(_tensorflow_folder() or "."), "..", "nvidia", "*", "lib"))
+    return beside + [folder for folder in os.environ.get(variable, "").split(os.pathsep) if folder]
+
+
+def _cuda_roots(folder: str) -> List[str]:
+    flag = re.search(r'xla_gpu_cuda_data_dir=(?:"([^"]*)"|(\S+))', os.environ.get("XLA_FLAGS", ""))
+    roots = [flag and (flag.group(1) or flag.group(2)), os.environ.get("CUDA_HOME"), "/opt/cuda", sys.prefix]
+    roots += [os.path.join(folder, "..", "nvidia", "cuda_nvcc"), os.environ.get("CUDA_PATH")]
+    return [root for root in roots if root] + glob.glob("/usr/local/cuda*")
+
+
+def system() -> None:
+    folder = _tensorflow_folder()
+    answer("python", {"version": platform.python_version(), "path": sys.executable})
+    answer("system", {"name": platform.system(), "machine": platform.machine(), "avx": _has_avx()})
+    answer("packages", _packages())
+    answer("has_tensorflow", folder is not None)
+    if folder is None:
+        return
+    inside = glob.escape(folder)
+    build = _read(inside + "*/python/platform/build_info.py")
+    header = _read(inside + "*/include/external/local_config_cuda/cuda/cuda/cuda_config.h")
+    is_cuda = re.search(r"""is_cuda_build\W+(True|False)""", build)
+    capabilities = re.search(r"TF_CUDA_COMPUTE_CAPABILITIES +([\d, ]+)", header)
+    answer("is_cuda_build", is_cuda and is_cuda.group(1) == "True")
+    answer("capabilities", capabilities and [int(n) for n in re.findall(r"\d+", capabilities.group(1))])
+    searched = _library_folders() + glob.glob("/usr/local/cuda*/lib64") + ["/usr/lib/x86_64-linux-gnu"]
+    runtimes = [p for f in searched for p in glob.glob(os.path.join(glob.escape(f), "*cudart*"))]
+    answer("runtimes", sorted({os.path.basename(path) for path in runtimes}))
+    roots = _cuda_roots(folder)
+    on_path = os.pathsep.join([os.path.join(root, "bin") for root in roots] + [os.environ.get("PATH", "")])
+    answer("ptxas", shutil.which("ptxas", path=on_path))
+    libdevice = (root for root in roots if os.path.exists(root + "/nvvm/libdevice/libdevice.10.bc"))
+    answer("libdevice", next(libdevice, None))
+
+
+def nvidia() -> None:
+    answer("nvml", importlib.import_module("nvml").read())
+
+
+def _load(name: str) -> Any:
+    paths = (os.path.join(folder, name) for folder in _library_folders())
+    # Since Python 3.8, ctypes on Windows ignores PATH unless told to search as TensorFlow does.
+    options: Dict[str, Any] = {"winmode": 0} if os.name == "nt" and sys.version_info >= (3, 8) else {}
+    return ctypes.CDLL(next(filter(os.path.exists, paths), name), **options)
+
+
+def driver() -> None:
+    try:
+        cuda = _load("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return
+    number, name = ctypes.c_int(), ctypes.create_string_buffer(256)
+    answer("driver_status", cuda.cuInit(0))
+    cuda.cuDriverGetVersion(ctypes.byref(number))
+    answer("driver_cuda", number.value)
+    gpus = []
+    for index in range(number.value if cuda.cuDeviceGetCount(ctypes.byref(number)) == 0 else 0):
+        cuda.cuDeviceGetName(name, len(name), index)
+        capability = []
+        for attribute in _COMPUTE_CAPABILITY:
+            cuda.cuDeviceGetAttribute(ctypes.byref(number), attribute, index)
+            capability.append(number.value)
+        gpus.append({"name": name.value.decode(errors="replace"), "capability": capability})
+    answer("driver_gpus", gpus)
+
+
+def libraries(*names: str) -> None:
+    missing = {}
+    for name in names:
+        try:
+            _load(name)
+        except OSError as error:
+            missing[name] = str(error)
+    answer("missing_libraries", missing)
+    cudnn = [name for name in names if "cudnn" in name]
+    if cudnn and not missing.keys() & set(cudnn):  # Without its parts, even this call aborts.
+        answer("cudnn_version", _load(cudnn[0]).cudnnGetVersion())
+
+
+def opencl() -> None:
+    path = ctypes.util.find_library("OpenCL")
+    if not path:
+        return
+    api, count = ctypes.CDLL(path), ctypes.c_uint()
+    platforms, devices = (ctypes.c_void_p * 16)(), (ctypes.c_void_p * 16)()
+    found = []
+    api.clGetPlatformIDs(16, platforms, ctypes.byref(count))
+    for one in map(ctypes.c_void_p, platforms[: count.value]):
+        failed = api.clGetDeviceIDs(one, ctypes.c_uint64(_OPENCL_ALL), 16, devices, ctypes.byref(count))
+        for device in map(ctypes.c_void_p, devices[: 0 if failed else count.value]):
+            kind, name = ctypes.c_uint64(), ctypes.create_string_buffer(512)
+            api.clGetDeviceInfo(device, _OPENCL_TYPE, ctypes.c_size_t(8), ctypes.byref(kind), None)
+            api.clGetDeviceInfo(device, _OPENCL_NAME, ctypes.c_size_t(512), name, None)
+            found.append(
+                {"name": name.value.decode(errors="replace"), "is_gpu": bool(kind.value & _OPENCL_GPU)}
+            )
+    answer("opencl", found)
+
+
+def _train(tf: Any, kind: str) -> None:
+    numpy, layers = importlib.import_module("numpy"), tf.keras.layers
+    first = {"convolutional": layers.Conv2D(2, 2), "recurrent": layers.LSTM(2)}.get(kind, layers.Dense(2))
+    x = numpy.ones((4, 3, 3) if kind == "recurrent" else (4, 3, 3, 1), "float32")
+    model = tf.keras.Sequential([first, layers.Flatten(), layers.Dense(1, "tanh")])
+    has_switch = "jit_compile" in inspect.signature(model.compile).parameters
+    model.compile("sgd", "mse", **({"jit_compile": kind == "XLA"} if has_switch else {}))
+    model.fit(x, numpy.zeros((4, 1), "float32"), verbose=0)
+    if kind == "XLA" and not has_switch:
+        accepted = inspect.signature(tf.function).parameters
+        switch = "jit_compile" if "jit_compile" in accepted else "experimental_compile"
+        tf.function(model, **{switch: True})(x).numpy()
+
+
+def tensorflow(device: str, *kinds: str) -> None:
+    tf = importlib.import_module("tensorflow")
+    answer("imported", tf.__version__)
+    listed = importlib.import_module("tensorflow.python.client.device_lib").list_local_devices()
+    answer("devices", [{"type": d.device_type, "description": d.physical_device_desc} for d in listed])
+    for kind in kinds if device in (d.device_type for d in listed) else ():
+        _train(tf, kind)
+        answer(kind, True)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[3:])

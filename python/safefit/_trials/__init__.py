@@ -1,0 +1,1 @@
+"""Short runs under different settings: bisection and comparison."""

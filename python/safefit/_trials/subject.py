@@ -1,0 +1,120 @@
+"""A model or a script that can be tried again and again, leaving the user's objects as they were."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+from pathlib import Path
+from typing import Any, Mapping, NamedTuple, Sequence
+
+from .. import _frontend
+from .._config.options import merged
+from .._diagnosis import text
+from .._diagnosis.diagnosis import Diagnosis
+from .._process import environment, gpu
+from .._session import code_job
+from .._session.job import Job
+from ..errors import SafefitError
+
+_LOSS = re.compile(r"(?<![\w])loss[:=] *(-?nan|-?inf|-?\d*\.?\d+(?:e[+-]?\d+)?)", re.IGNORECASE)
+_STEP_TIME = re.compile(r"(\d+)(us|ms|s)/step")
+_UNITS = {"us": 1e-6, "ms": 1e-3, "s": 1.0}
+SHORT_EPOCHS, SHORT_STEPS = 3, 100
+
+
+class Trial(NamedTuple):
+    outcome: str
+    signal: str | None
+    diagnosis: Diagnosis | None
+    error: str | None
+    epoch: int | None
+    seconds: float
+    peak_memory: int
+    device: str | None
+    loss: float | None
+    first_step: float | None
+    step: float | None
+
+
+class Subject:
+    def __init__(
+        self,
+        what: Any,
+        args: Sequence[Any],
+        kwargs: Mapping[str, Any],
+        options: code_job.Options,
+        python: Any = None,
+    ) -> None:
+        self.settings, self._control = options
+        self.last_epoch: int | None = None
+        self._what, self._python = what, python
+        self.is_script = isinstance(what, (str, os.PathLike))
+        if self.is_script:
+            if kwargs.keys() - {"args"}:
+                raise SafefitError(f"A script takes only `args`, not `{min(kwargs.keys() - {'args'})}`.")
+            self._command = code_job.script_command(what, [*args, *kwargs.get("args", ())], python)
+        else:
+            from .._session import model_job
+
+            self._adapter = model_job.adapter_of(what)
+            # Callbacks would write files and change the user's variables once for each trial.
+            self._arguments = {
+                **model_job.name_arguments(self._adapter, "fit", args, kwargs),
+                "callbacks": None,
+            }
+
+    def may_use_gpu(self) -> bool:
+        env = environment.for_worker(_frontend.current().environment(), self.settings)
+        return gpu.may_be_used(env)
+
+    def run(self, changes: Mapping[str, Any], *, short: bool = False) -> Trial:
+        with tempfile.TemporaryDirectory(prefix="safefit-") as folder:
+            options = merged(self.settings, changes), {**self._control, "on_crash": "stop", "run_dir": folder}
+            if self.is_script:
+                job = code_job.finish_script(self._command, options, self._python, quiet=True)
+            else:
+                job = self._fit(options, short=short)
+            job.close()
+            if job.failure:
+                raise job.failure
+            if not job.record["attempts"]:
+                raise SafefitError(job.record["error"] or "The supervisor was ended.")
+            return self._trial(job)
+
+    def _fit(self, options: code_job.Options, *, short: bool) -> Job:
+        from .._session.model_job import ModelJob
+
+        arguments = {**self._arguments, "verbose": 0}
+        if short:
+            arguments.update(epochs=SHORT_EPOCHS, initial_epoch=0, validation_freq=SHORT_EPOCHS + 1)
+        elif self.last_epoch:
+            arguments["epochs"] = min(int(arguments.get("epochs") or 1), self.last_epoch)
+        call = ModelJob(Job("fit", *options, quiet=True), self._adapter, self._what)
+        call.pack_and_start(arguments, max_steps=SHORT_STEPS if short else None)
+        call.job.wait()
+        call.undo()
+        return call.job
+
+    def _trial(self, job: Job) -> Trial:
+        record, run = job.record, job.run()
+        attempt, timing = record["attempts"][-1], record.get("timing") or {}
+        losses = (run.history or {}).get("loss", [])
+        if self.is_script:
+            *_, output = "", *text.blocks_of_file(Path(run.log))
+            losses = [float(number) for number in _LOSS.findall(output)]
+            steps = [int(count) * _UNITS[unit] for count, unit in _STEP_TIME.findall(output)]
+            timing = {"step": steps[-1] if steps else None}
+        return Trial(
+            outcome=attempt["outcome"],
+            signal=attempt["signal"],
+            diagnosis=run.diagnosis,
+            error=record["error"],
+            epoch=attempt["epoch"],
+            seconds=attempt["seconds"],
+            peak_memory=attempt["peak_memory"],
+            device=run.device,
+            loss=losses[-1] if losses else None,
+            first_step=timing.get("first_step"),
+            step=timing.get("step"),
+        )

@@ -1,0 +1,40 @@
+import os
+
+import psutil
+import pytest
+import safefit
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = os.environ["LOCALAPPDATA"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["PYTHONPATH"] = os.path.dirname(safefit.__path__[0])
+    yield
+    safefit.safe_stop_workers()
+    assert [child for child in psutil.Process().children() if "_launch.py" in str(child.cmdline())] == []
+
+
+@pytest.fixture
+def own_worker():
+    """For a test that leaves a fault, or a cure, in the worker."""
+    yield
+    safefit.safe_stop_workers()
+
+
+@pytest.fixture(params=os.environ.get("SAFEFIT_TEST_KERAS", "keras,tf_keras").split(","), scope="session")
+def keras(request):
+    import importlib
+
+    return importlib.import_module(request.param)
+
+
+@pytest.fixture(scope="session")
+def keras3():
+    module = pytest.importorskip("keras")
+    if not module.__version__.startswith("3"):
+        pytest.skip("needs Keras 3")
+    return module

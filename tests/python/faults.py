@@ -1,0 +1,118 @@
+"""Real deaths, planted in a worker. Nothing in the product knows of them."""
+
+import ctypes
+import os
+import signal
+import sys
+import time
+
+import psutil
+
+DEATHS = {
+    "SIGABRT": "os.abort()",
+    "SIGSEGV": "ctypes.string_at(8)",
+    "SIGILL": "os.kill(os.getpid(), signal.SIGILL)",
+    "SIGKILL": "os.kill(os.getpid(), signal.SIGKILL)",
+    "exit(0)": "ctypes.CDLL(None)._exit(0)",
+    "exit(1)": "ctypes.CDLL(None)._exit(1)",
+    # Through PyDLL, so that the GIL is held as it is by stuck native code.
+    "hang": "ctypes.PyDLL(None).sleep(600)",
+}
+
+
+def die(death):
+    exec(DEATHS.get(death, death), {"os": os, "ctypes": ctypes, "signal": signal, "time": time, "sys": sys})
+
+
+class Fault:
+    """As an attribute of a model, this arms itself in the worker that unpickles it.
+
+    `at` is "loading", "checkpoint" (the second), "result", or moments as (epoch, batch), counted
+    from 1 and 0, where batch "end" follows the callbacks' `on_epoch_end`. With a `once` folder, each
+    moment kills one worker only. `unless` is an expression that spares the worker.
+    """
+
+    def __init__(self, death, at, once=None, unless="False"):
+        self.recipe = death, at, once and str(once), unless
+
+    def __reduce__(self):
+        return _arm, self.recipe
+
+
+def _arm(death, at, once, unless):
+    if os.environ.get("PYTHONFAULTHANDLER") != "1":  # A session that loads the run to resume it.
+        return
+
+    def strike(moment):
+        marker = once and os.path.join(once, f"struck {moment}")
+        if eval(unless, {"os": os, "tf": sys.modules.get("tensorflow")}) or (
+            marker and os.path.exists(marker)
+        ):
+            return
+        if marker:
+            open(marker, "w").close()
+        die(death)
+
+    if at == "loading":
+        strike(at)
+    elif at in ("checkpoint", "result"):
+        _strike_while_saving(at, strike)
+    else:
+        _strike_while_training([tuple(moment) for moment in at], strike)
+
+
+def _strike_while_saving(name, strike):
+    import numpy as np
+
+    savez = np.savez
+
+    def torn(file, **arrays):
+        is_first_checkpoint = name == "checkpoint" and not os.path.exists(file.name[: -len(".part")])
+        if name in os.path.basename(file.name) and not is_first_checkpoint:
+            file.write(b"PK half a file")
+            file.flush()
+            strike(name)
+            file.truncate(file.seek(0))
+        savez(file, **arrays)
+
+    np.savez = torn
+    if name == "checkpoint":
+        sys.modules["safefit._worker.checkpoints"].is_due = lambda *_: True
+
+
+def _strike_while_training(moments, strike):
+    progress = sys.modules["safefit._worker.progress"].Progress
+    begin, step, end = progress._epoch_begin, progress._train_step, progress._epoch_end
+    now = {}
+
+    def epoch_begin(self, epoch, logs=None):
+        now["epoch"] = epoch + 1
+        begin(self, epoch, logs)
+
+    def check(batch):
+        if (now["epoch"], batch) in moments:
+            strike((now["epoch"], batch))
+
+    progress._epoch_begin = epoch_begin
+    progress._train_step = lambda self, batch, logs=None: (step(self, batch), check(batch))
+    progress._epoch_end = lambda self, epoch, logs=None: (end(self, epoch, logs), check("end"))
+
+
+def at_start_up(folder, death):
+    """The `env` setting under which a worker dies before any of its own code runs."""
+    (folder / "sitecustomize.py").write_text(f"import ctypes, os, signal\n{DEATHS[death]}\n")
+    return {"PYTHONPATH": str(folder)}
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+
+
+def is_gone(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,188 @@
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+
+import faults
+import numpy as np
+import psutil
+import pytest
+import safefit
+from faults import DEATHS, Fault, is_gone, wait_until
+from models import STOP, X, Y, noisy, small, state
+
+pytestmark = [
+    pytest.mark.skipif(os.name != "posix", reason="the deaths are POSIX signals"),
+    pytest.mark.usefixtures("own_worker"),
+]
+STAGES = {"loading": "loading", "mid-epoch": [(2, 1)], "checkpoint": "checkpoint", "result": "result"}
+
+
+@pytest.mark.parametrize("stage", ["start-up", *STAGES])
+@pytest.mark.parametrize("death", DEATHS)
+def test_each_death_at_each_stage(keras3, death, stage, tmp_path):
+    model, settings = noisy(keras3), None
+    if stage == "start-up":
+        settings = safefit.Settings(env=faults.at_start_up(tmp_path, death))
+    else:
+        model.fault = Fault(death, STAGES[stage])
+    control = safefit.Control(on_crash="stop", stall_timeout=12 if death == "hang" else None)
+    with pytest.raises(safefit.SafefitTimeout if death == "hang" else safefit.SafefitCrash) as caught:
+        safefit.safe_fit(model, X, Y, epochs=2, verbose=0, settings=settings, control=control)
+
+    error, run = caught.value, caught.value.run
+    named = {"hang": "stall_timeout", "exit(0)": "exit status 0", "exit(1)": "exit status 1"}.get(
+        death, death
+    )
+    assert named in str(error)
+    assert error.log in str(error)
+    assert run.attempts[0]["signal"] == (death if death.startswith("SIG") else None)
+    if stage in ("start-up", "loading"):
+        assert (run.checkpoint_epoch, error.history, state(model)) == (None, {}, state(noisy(keras3)))
+        return
+    assert "in epoch 2" in str(error)
+    assert f"checkpoint of epoch {run.checkpoint_epoch}" in str(error)
+    expected = noisy(keras3)
+    assert error.history == expected.fit(X, Y, epochs=run.checkpoint_epoch, verbose=0).history
+    assert state(model) == state(expected)
+
+
+def test_the_next_fit_works_after_a_flood_of_bytes_that_are_not_text(keras, tmp_path, capsys):
+    model, folder = noisy(keras), tmp_path / "données d'été {x}"
+    flood = "[os.write(2 - i % 2, b'\\xff\\x00\\xe9 noise' * 100_000) for i in range(200)]"
+    model.fault = Fault(
+        f"{flood}; os.write(2, b'\\nF x.cc:1] Check failed: \\xff last\\n'); os.abort()", [(1, 1)]
+    )
+    with pytest.raises(safefit.SafefitCrash, match="Check failed: � last") as caught:
+        safefit.safe_fit(model, X, Y, control=safefit.Control(on_crash="stop", run_dir=folder))
+    assert caught.value.log.startswith(str(folder))
+    assert os.path.getsize(caught.value.log) < 64 * 1024**2
+    with open(caught.value.log, encoding="utf-8") as log:
+        assert "Check failed" in log.read()
+    del model.fault
+    assert safefit.safe_fit(model, X, Y, verbose=0).history["loss"]
+
+
+def test_limits_say_which_they_were(tmp_path):
+    with pytest.raises(safefit.SafefitTimeout, match="`timeout` of 1 s"):
+        safefit.safe_run(faults.die, ["hang"], control=safefit.Control(timeout=1, on_crash="recover"))
+    assert len(safefit.safe_last_run().attempts) == 1
+    hog = "x = b'x' * 600_000_000; time.sleep(60)"
+    with pytest.raises(safefit.SafefitCrash, match="`memory_limit` of 300 MB") as caught:
+        safefit.safe_run(faults.die, [hog], control=safefit.Control(memory_limit="300MB"))
+    assert caught.value.diagnosis.cause == "host-out-of-memory"
+
+
+def test_a_slow_callback_is_no_stall(keras3):
+    model = small(keras3)
+    safefit.safe_fit(model, X, Y, verbose=0)
+    slow = keras3.callbacks.LambdaCallback(on_epoch_end=lambda *_: faults.die("time.sleep(5)"))
+    safefit.safe_fit(model, X, Y, verbose=0, callbacks=[slow], control=safefit.Control(stall_timeout=3))
+    assert safefit.safe_last_run().status == "ok"
+
+
+def test_ctrl_c_keeps_the_training_done_so_far(keras3):
+    model = noisy(keras3)
+    model.fault = Fault(f"os.kill({os.getpid()}, signal.SIGINT); time.sleep(0.5)", [(3, 0)])
+    with pytest.raises(KeyboardInterrupt):
+        safefit.safe_fit(model, X, Y, epochs=10_000, verbose=0)
+    run = safefit.safe_last_run()
+    assert (run.status, len(run.history["loss"])) == ("interrupted", 2)
+    assert int(model.optimizer.iterations) == 7
+    assert safefit.safe_predict(model, X, verbose=0).shape == (96, 2)
+
+
+def test_a_full_disk_during_training_is_named_and_leaves_the_model_whole(keras3):
+    model = noisy(keras3)
+    model.fault = Fault("open('/dev/full', 'wb', 0).write(b'x')", "checkpoint")
+    with pytest.raises(safefit.SafefitError, match="The disk is full") as caught:
+        safefit.safe_fit(model, X, Y, epochs=3, verbose=0)
+    expected = noisy(keras3)
+    expected.fit(X, Y, epochs=len(caught.value.history["loss"]), verbose=0)
+    assert state(model) == state(expected)
+
+
+def start_session(tmp_path, stuck_code):
+    script = tmp_path / "session.py"
+    script.write_text(
+        textwrap.dedent(f"""
+        import ctypes, os, subprocess, safefit
+        def stuck():
+            subprocess.Popen(["sleep", "600"])
+            subprocess.Popen(["sleep", "601"], start_new_session=True)
+            print("stuck", flush=True)
+            {stuck_code}
+        safefit.safe_run(stuck)
+        """)
+    )
+    session = psutil.Popen(
+        [sys.executable, script], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    )
+    assert session.stdout.readline().strip() == "stuck"
+    return session, session.children(recursive=True)
+
+
+@pytest.mark.parametrize("sent", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+def test_nothing_outlives_the_session(tmp_path, sent):
+    session, descendants = start_session(tmp_path, DEATHS["hang"])
+    assert len(descendants) == 4
+    session.send_signal(sent)
+    wait_until(lambda: all(map(is_gone, [session, *descendants])), seconds=5)
+    session.communicate()
+
+
+def test_losing_the_supervisor_is_a_crash_and_ends_the_worker(tmp_path):
+    session, (supervisor, worker, *children) = start_session(tmp_path, DEATHS["hang"])
+    supervisor.kill()
+    assert "supervises the worker was ended" in session.communicate()[1]
+    wait_until(lambda: all(map(is_gone, [worker, children[0]])), seconds=5)
+    children[1].kill()
+
+
+def test_an_idle_worker_ends_and_takes_its_copy_of_the_data(keras3, monkeypatch):
+    monkeypatch.setenv("SAFEFIT_IDLE_TIMEOUT", "1")
+    safefit.safe_predict(small(keras3), X, verbose=0)
+    (supervisor,) = psutil.Process().children()
+    job = os.path.join(safefit.safe_last_run().dir, "job")
+    wait_until(lambda: not supervisor.children() and not os.path.exists(job))
+
+
+def test_misaligned_input_that_aborts_tensorflow_trains_correctly(keras3, tmp_path):
+    program = textwrap.dedent("""
+        import sys, keras, numpy as np, safefit, tensorflow as tf
+        raw = np.zeros(4 * 96 * 4 + 128, np.uint8)
+        start = -raw.ctypes.data % 64 + 4
+        x = raw[start : start + 4 * 96 * 4].view("float32").reshape(96, 4)
+        x[:] = np.arange(384).reshape(96, 4) / 384
+        def train(fit, data):
+            keras.utils.set_random_seed(1)
+            model = keras.Sequential([keras.layers.Dense(1)])
+            model.compile("sgd", "mse")
+            return fit(model, data, np.ones(96), verbose=0).history
+        fit = safefit.safe_fit if sys.argv[1] == "safe" else keras.Model.fit
+        print(train(fit, tf.experimental.dlpack.from_dlpack(x.__dlpack__())) == train(keras.Model.fit, x.copy()))
+    """)
+    (tmp_path / "aligned.py").write_text(program)
+    with pytest.raises(safefit.SafefitCrash, match="IsAligned") as caught:
+        safefit.safe_run(tmp_path / "aligned.py", ["plain"])
+    assert caught.value.diagnosis.cause == "memory-misaligned"
+    safe = subprocess.run([sys.executable, tmp_path / "aligned.py", "safe"], capture_output=True, text=True)
+    assert safe.stdout.strip() == "True", safe.stderr
+
+
+def test_a_dataset_that_never_yields_hangs_the_worker_alone(keras3):
+    import tensorflow as tf
+
+    never = tf.data.Dataset.from_tensors((X, Y)).repeat().shuffle(2, seed=1).filter(lambda x, y: x[0, 0] > 99)
+    with pytest.raises(safefit.SafefitTimeout) as caught:
+        safefit.safe_fit(small(keras3), never, verbose=0, control=safefit.Control(stall_timeout=5))
+    assert (caught.value.diagnosis.cause, len(caught.value.run.attempts)) == ("hang", 1)
+
+
+def test_a_mistyped_xla_flag_exits_1_and_is_a_crash(keras3):
+    settings = safefit.Settings(env={"XLA_FLAGS": "--xla_tpyo"})
+    with pytest.raises(safefit.SafefitCrash, match="exit status 1") as caught:
+        safefit.safe_fit(small(keras3, jit_compile=True), X, Y, verbose=0, settings=settings, control=STOP)
+    assert caught.value.diagnosis.cause == "bad-setting"
+    assert np.any(["xla_tpyo" in line for line in caught.value.diagnosis.evidence])

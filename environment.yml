@@ -6,6 +6,7 @@ dependencies:
   - python=3.12
   - pip
   - rpy2
+  - actionlint
   - r-base=4.5
   - r-reticulate
   - r-generics

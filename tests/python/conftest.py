@@ -1,4 +1,5 @@
 import os
+import signal
 
 import psutil
 import pytest
@@ -13,6 +14,8 @@ settings.load_profile("seeded")
 def _private_cache(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = os.environ["LOCALAPPDATA"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["PYTHONPATH"] = os.path.dirname(safefit.__path__[0])
+    # A shell's background jobs inherit "ignore", which would hide the tests' Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     yield
     safefit.safe_stop_workers()
     assert [child for child in psutil.Process().children() if "_launch.py" in str(child.cmdline())] == []

@@ -40,7 +40,7 @@ def noisy(keras, **compile_with):
 def state(model):
     of_optimizer = model.optimizer.variables
     variables = [*model.variables, *(of_optimizer() if callable(of_optimizer) else of_optimizer)]
-    return [np.asarray(variable.numpy()).tobytes() for variable in variables]
+    return [np.asarray(variable.numpy()).tobytes() for variable in variables if hasattr(variable, "assign")]
 
 
 def plain_fit(model, *args, **kwargs):

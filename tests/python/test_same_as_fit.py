@@ -141,7 +141,7 @@ def test_strings_with_adapted_vocabulary(keras):
 def test_sparse_matrix_and_class_weights(keras3):
     def program(fit):
         model = small(keras3, loss=keras3.losses.SparseCategoricalCrossentropy(from_logits=True))
-        x, y = scipy.sparse.csc_matrix(X * (X > 0)), (Y[:, 0] > 0).astype(int)
+        x, y = scipy.sparse.csr_matrix(X * (X > 0)), (Y[:, 0] > 0).astype(int)
         return model, fit(model, x, y, class_weight={0: 1, 1: 3}, verbose=0).history
 
     assert_same_as_fit(keras3, program)

@@ -32,7 +32,9 @@ def reduce_library_closure(function: Any) -> Any:
         with contextlib.suppress(ValueError):  # An empty cell.
             cells[index] = cell.cell_contents
     attributes = tuple((name, getattr(function, name)) for name in _FUNCTION_ATTRIBUTES)
-    state = tuple(cells.items()), attributes + tuple(vars(function).items())
+    # A wrapper of a TensorFlow function has copies of its dispatch tables, which it never reads.
+    own = tuple(item for item in vars(function).items() if "dispatcher" not in item[0])
+    state = tuple(cells.items()), attributes + own
     return _empty_closure, (home, code), state, None, None, _fill_closure
 
 

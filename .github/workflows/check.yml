@@ -1,0 +1,47 @@
+name: check
+
+on:
+  push:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: bash .ci/run
+
+  # With the R and Python that users of these systems have, and without make.
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    env:
+      SAFEFIT_TEST_ALL: "true"
+      SAFEFIT_TEST_FRONT_END: keras3
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - uses: r-lib/actions/setup-r@v2
+        with:
+          use-public-rspm: true
+      - name: Install
+        run: |
+          pip install ./python tensorflow tf-keras tensorboard scipy pillow pytest pytest-xdist hypothesis
+          echo "RETICULATE_PYTHON=$(python -c 'import sys; print(sys.executable)')" >> "$GITHUB_ENV"
+          Rscript -e 'install.packages(c("keras3", "testthat", "withr", "ggplot2"))'
+          R CMD INSTALL .
+      - run: pytest -n 2 -q -rs
+      - run: Rscript testthat.R
+        working-directory: tests

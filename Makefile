@@ -1,0 +1,64 @@
+ENV := $(CURDIR)/.env
+LIBRARY := $(CURDIR)/.build/lib
+export PATH := $(ENV)/bin:$(PATH)
+export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
+export RETICULATE_PYTHON := $(ENV)/bin/python
+
+.PHONY: example install test test-python test-r lint check test-install test-legacy test-report-000 \
+	report-000-table rstudio bench docs
+
+example: install
+	Rscript inst/examples/iris.R
+
+$(ENV)/.built: environment.yml
+	rm -rf "$(ENV)"
+	tools/conda env create -y -q -p "$(ENV)" -f environment.yml
+	touch "$@"
+
+install: $(ENV)/.built
+	mkdir -p "$(LIBRARY)"
+	R CMD INSTALL --no-docs --library="$(LIBRARY)" .
+
+test: test-python test-r
+
+test-python: install
+	pytest -n 2 -q -rs
+
+test-r: install
+	tools/test-r
+
+lint: install
+	ruff check .
+	ruff format --check .
+	cd python && for platform in linux win32 darwin; do mypy --platform $$platform || exit; done
+	Rscript -e 'found <- lintr::lint_dir(); print(found); quit(status = length(found) > 0)'
+	actionlint
+
+check: $(ENV)/.built
+	tools/check-package
+
+test-install: $(ENV)/.built
+	tools/test-install
+
+test-report-000: install
+	tools/legacy-stack r4.0 tf2.6 gpu
+	pytest -n 2 -q -rs tests/legacy/test_report_000.py
+
+test-legacy: install
+	tools/legacy-stack r4.0 tf2.6 gpu tf1.13 tf1.14 tf2.2 tf2.15
+	pytest -n 2 -q -rs tests/legacy
+
+report-000-table: $(ENV)/.built
+	tools/legacy-stack tf2.6 gpu
+	PYTHONPATH=python python tools/report_000_table.py
+
+rstudio:
+	tools/legacy-stack rstudio tf2.6 gpu
+	tools/drive-rstudio
+
+bench: install
+	Rscript tools/bench.R $(ONLY)
+	PYTHONPATH=python python tools/bench_diagnosis.py
+
+docs: $(ENV)/.built
+	Rscript -e 'roxygen2::roxygenise(load_code = "source")'

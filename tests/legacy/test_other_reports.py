@@ -1,0 +1,92 @@
+import ctypes.util
+import shutil
+import sys
+
+import pytest
+from stacks import PROGRAMS, python, safefit
+
+from safefit import diagnose
+
+NGRAPH = PROGRAMS / "under_ngraph.py"
+
+
+@pytest.fixture
+def on_processor(tmp_path):
+    if not shutil.which("qemu-x86_64"):
+        pytest.skip("needs qemu-user")
+
+    def wrapper(model, stack):
+        path = tmp_path / "python"
+        path.write_text(f'#!/bin/sh\nexec qemu-x86_64 -cpu {model} "{python(stack)}" "$@"\n')
+        path.chmod(0o755)
+        return path
+
+    return wrapper
+
+
+def test_001_an_illegal_instruction_in_the_import(on_processor):
+    found = safefit("doctor", on_processor("Nehalem", "tf1.14"))["findings"][-1]
+    assert (found["check"], found["cause"]) == ("Importing TensorFlow", "illegal-instruction")
+    assert "AVX" in found["message"]
+    assert "site-packages/tensorflow/" in found["message"]
+
+
+def test_001_an_illegal_instruction_in_the_plug_in(on_processor):
+    diagnosis = safefit("run", on_processor("Opteron_G5", "tf1.14"), NGRAPH, "CPU", "tf.keras")["diagnosis"]
+    assert diagnosis["cause"] == "illegal-instruction"
+    assert "site-packages/ngraph_bridge/" in diagnosis["evidence"][0]
+
+
+def test_001_a_plug_ins_failure_is_the_plug_ins():
+    chosen = {"PLAIDML_EXPERIMENTAL": "1", "PLAIDML_DEVICE_IDS": "llvm_cpu.0"}
+    diagnosis = safefit("run", python("tf1.14"), NGRAPH, "PLAIDML", "tf.keras", **chosen)["diagnosis"]
+    assert (diagnosis["cause"], "nGraph" in diagnosis["summary"]) == ("backend-plugin-failure", True)
+
+
+def test_001_a_nan_loss_with_exit_status_0_is_flagged():
+    assert safefit("run", python("tf1.14"), NGRAPH, "NONE", "keras")["diagnosis"] is None
+    run = safefit("run", python("tf1.14"), NGRAPH, "CPU", "keras")
+    assert (run["attempts"][0]["exit_status"], run["diagnosis"]["cause"]) == (0, "non-finite-loss")
+
+
+@pytest.mark.skipif(not ctypes.util.find_library("pocl"), reason="needs pocl-opencl-icd")
+def test_002_the_opencl_device_is_a_cpu():
+    findings = safefit("doctor", python("tf1.13"))["findings"]
+    assert ["a CPU, not a GPU" in f["message"] for f in findings if f["check"] == "OpenCL"] == [True]
+    assert [f for f in findings if f["status"] == "fail"] == []
+
+
+def test_003_the_warning_is_harmless_and_one_setting_removes_it():
+    warned = safefit("run", python("tf1.13"), PROGRAMS / "session.py")
+    found = diagnose(warned["log"], 0)
+    assert (found.cause, any("ArithmeticOptimizer" in line for line in found.harmless)) == ("none", True)
+    quiet = safefit("run", python("tf1.13"), "--set=grappler.arithmetic_optimization=off", PROGRAMS / "session.py")
+    assert ("answer 42" in quiet["printed"], "ArithmeticOptimizer" in quiet["printed"]) == (True, False)
+    assert quiet["settings"]["in_effect"] == {"grappler": {"arithmetic_optimization": False}}
+    # No stand-in makes the copy fail, so TensorFlow's message is added to the real warning.
+    aborted = diagnose(warned["printed"] + "F gpu_util.cc:339] CPU->GPU Memcpy failed\n", -6)
+    assert (aborted.cause, aborted.harmless) == ("gpu-runtime-fault", found.harmless)
+
+
+@pytest.mark.parametrize("interpreter", [python("tf2.2"), sys.executable])
+def test_004_xla_cpu_is_no_gpu(interpreter):
+    findings = safefit("doctor", interpreter, TF_XLA_FLAGS="--tf_xla_enable_xla_devices")["findings"]
+    (message,) = (f["message"] for f in findings if f["check"] == "Devices")
+    assert "XLA_CPU (which is the CPU, not a GPU). No GPU is in use, since none was found" in message
+
+
+def test_004_missing_ptxas_and_libdevice_are_found_and_cuda_dir_is_the_fix(tmp_path, monkeypatch):
+    from stacks import WITH_GPU
+
+    def tools():
+        findings = safefit("doctor", python("tf2.6"), PATH="/usr/bin:/bin", **WITH_GPU)["findings"]
+        return next(f for f in findings if f["check"] == "XLA tools")
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "safefit.yml").write_text("cuda_dir: cuda")
+    missing = tools()
+    assert (missing["cause"], "cuda_dir" in missing["fix"]) == ("xla-toolchain-missing", True)
+    for name in ("bin/ptxas", "nvvm/libdevice/libdevice.10.bc"):
+        (tmp_path / "cuda" / name).parent.mkdir(parents=True)
+        (tmp_path / "cuda" / name).touch(0o755)
+    assert tools()["status"] == "ok"

@@ -1,0 +1,67 @@
+"""R 4.0.5, reticulate 1.28, TensorFlow 2.6, and a stand-in GPU whose cuDNN lacks its parts."""
+
+import re
+import shutil
+
+from stacks import LEGACY, PROGRAMS, REPOSITORY, WITH_GPU, python, safefit
+
+EXAMPLES = REPOSITORY / "inst" / "examples"
+MISSING = "libcudnn_ops_infer.so.8"
+
+
+def test_iris_trains(old_r):
+    status, printed = old_r(EXAMPLES / "iris.R")
+    assert (status, bool(re.search(r"setosa +50", printed))) == (0, True), printed
+
+
+def test_plain_fit_kills_r(old_r, tmp_path):
+    source = (EXAMPLES / "conv.R").read_text()
+    plain = "safe_fit <- function(model, x, y, ...) model$fit(x, y)"
+    (tmp_path / "plain.R").write_text(source.replace("library(safefit)", plain))
+    status, printed = old_r(tmp_path / "plain.R", **WITH_GPU)
+    assert (status, MISSING in printed) == (-6, True), printed
+
+
+def test_safe_fit_survives_names_cudnn_clears_mlir_and_finishes_on_the_cpu(old_r):
+    after = "invisible(model$predict(x, verbose = 0L)); invisible(model$predict(x, verbose = 0L))"
+    code = f"options(warn=1);source('{EXAMPLES / 'conv.R'}');{after};print(safe_last_run()$device)"
+    status, printed = old_r("-e", code, **WITH_GPU)
+    assert status == 0, printed
+    for expected in ("cuDNN cannot load", MISSING, "Not the cause", 'device = "cpu"', "Epoch 2: held-out", '"CPU"'):
+        assert expected in printed
+    assert printed.count("plain `predict()` runs on the CPU") == 1
+
+
+def test_attaching_too_late_says_so(old_r):
+    code = "invisible(reticulate::import('tensorflow')$config$list_physical_devices()); library(safefit)"
+    assert "already holds the GPU" in old_r("-e", code, **WITH_GPU)[1]
+
+
+def test_bisection_shows_that_mlir_makes_no_difference():
+    found = safefit("bisect", python("tf2.6"), PROGRAMS / "train.py", "convolutional", **WITH_GPU)
+    assert (found["cures"], "mlir" in found["no_difference"]) == ([{"device": "cpu"}], True)
+
+
+def test_the_doctor_finds_the_fault_beforehand():
+    found = {f["check"]: f for f in safefit("doctor", python("tf2.6"), **WITH_GPU)["findings"]}
+    assert found["Dense model on the GPU"]["status"] == found["Convolutional model on the CPU"]["status"] == "ok"
+    for check in ("cuDNN", "Convolutional model on the GPU"):
+        assert (found[check]["cause"], MISSING in found[check]["message"]) == ("cuda-library-missing", True)
+    assert "aborts" in found["Convolutional model on the GPU"]["message"]
+
+
+def test_cuda_10_2_is_named_and_the_skipped_gpu_gets_one_warning(old_r, tmp_path):
+    for name in ("libcuda.so.1", "libcudart.so.10.2"):
+        shutil.copy(LEGACY / "gpu" / "libstandin.so", tmp_path / name)
+    code = f"options(warn=1);source('{EXAMPLES / 'iris.R'}');tf_doctor()"
+    _, printed = old_r("-e", code, LD_LIBRARY_PATH=str(tmp_path))
+    assert "TensorFlow 2.6.0 needs CUDA 11.2 and cuDNN 8.1, but CUDA 10.2 is what was found" in printed
+    assert printed.count("This machine has a GPU, but the CPU did the work") == 1
+
+
+def test_settings_on_the_gpu_are_read_back_and_an_unknown_pass_is_not_silent():
+    asked = ["device=gpu", "gpu_memory=256MB", "mlir=no", "grappler.auto_mixed_precision_mkl=no"]
+    run = safefit("run", python("tf2.6"), *(f"--set={s}" for s in asked), PROGRAMS / "train.py", "dense", **WITH_GPU)
+    assert run["settings"]["in_effect"] == {"device": "gpu", "gpu_memory": 2**28, "mlir": False, "grappler": {}}
+    assert "with 256 MB memory" in run["printed"]
+    assert "2.6.0 has no such Grappler pass" in run["printed"]

@@ -1,0 +1,74 @@
+# The R packages keras3 and keras cannot share a session, so `make test` runs the suite once for
+# each front end that is installed. "bare" is reticulate::import("keras").
+front_end <- Sys.getenv("SAFEFIT_TEST_FRONT_END", "bare")
+is_keras3 <- front_end == "keras3"
+Sys.setenv(XDG_CACHE_HOME = file.path(tempdir(), "cache"))
+if (front_end != "bare") {
+  suppressMessages(library(front_end, character.only = TRUE))
+}
+
+skip_if_bare <- function() {
+  testthat::skip_if(front_end == "bare", "needs the R package keras3 or keras")
+}
+
+py_keras <- function() {
+  if (front_end == "bare") reticulate::import("tensorflow")$keras else getExportedValue(front_end, "keras")
+}
+
+x <- scale(as.matrix(iris[1:96, 1:4]))
+y <- cbind(x[, 1] * x[, 2], x[, 3])
+
+seed_all <- function() {
+  set.seed(1)
+  reticulate::import("tensorflow")$random$set_seed(1L)
+  reticulate::py_run_string("import random, numpy; random.seed(1); numpy.random.seed(1)", local = TRUE)
+  if (reticulate::py_has_attr(py_keras()$utils, "set_random_seed")) py_keras()$utils$set_random_seed(1L)
+}
+
+small_model <- function(..., loss = "mse") {
+  keras <- py_keras()
+  dense <- keras$layers$Dense
+  model <- keras$Sequential(c(list(keras$Input(list(4L)), dense(8L, "relu")), list(...), list(dense(2L))))
+  model$compile(optimizer = "adam", loss = loss)
+  model
+}
+
+# `program(fit)` returns a list whose first element is the model, and whose others must be equal too.
+expect_same_as_fit <- function(program) {
+  results <- lapply(list(generics::fit, safe_fit), function(fit) {
+    seed_all()
+    result <- program(function(...) fit(..., verbose = 0))
+    c(list(result[[1]]$get_weights()), result[-1])
+  })
+  testthat::expect_identical(results[[2]], results[[1]])
+  invisible(results[[2]][-1])
+}
+
+# A layer that runs `death` in native code at its `step`, unless the file `spared` exists.
+dying_layer <- function(death = "os.abort()", step = 5L, spared = tempfile()) {
+  code <- "
+import os, signal, ctypes, time, tensorflow as tf
+def make(base, death, step, spared):
+    calls = []
+    def count(x):
+        calls.append(1)
+        if len(calls) == step and not os.path.exists(spared):
+            open(spared, 'w').close()
+            exec(death, dict(os=os, signal=signal, ctypes=ctypes, time=time))
+        return x
+    class Dying(base):
+        def call(self, x):
+            with tf.control_dependencies([tf.numpy_function(count, [0.0], tf.float32)]):
+                return tf.identity(x)
+    return Dying()
+"
+  reticulate::py_run_string(code)$make(py_keras()$layers$Layer, death, step, spared)
+}
+
+stop_at_crash <- list(on_crash = "stop")
+
+rscript <- function(code, env = character()) {
+  file <- tempfile(fileext = ".R")
+  writeLines(code, file)
+  suppressWarnings(system2(file.path(R.home("bin"), "Rscript"), file, TRUE, TRUE, env = env))
+}

@@ -19,6 +19,8 @@ for name, line in LINES.items():
         log.write("F tensor.cc:1] Check failed: IsAligned()\n")
         log.flush()
         started = time.perf_counter()
-        child = subprocess.Popen([sys.executable, "-m", "safefit", "diagnose", log.name], stdout=subprocess.PIPE)
+        child = subprocess.Popen(
+            [sys.executable, "-m", "safefit", "diagnose", log.name], stdout=subprocess.PIPE
+        )
         verdict, usage = child.stdout.readline().decode().strip(), os.wait4(child.pid, 0)[2]
         print(f"{name}: {time.perf_counter() - started:.1f} s, {usage.ru_maxrss / 1024:.0f} MB. {verdict}")

@@ -3,9 +3,8 @@ import shutil
 import sys
 
 import pytest
-from stacks import PROGRAMS, python, safefit
-
 from safefit import diagnose
+from stacks import PROGRAMS, python, safefit
 
 NGRAPH = PROGRAMS / "under_ngraph.py"
 
@@ -60,7 +59,9 @@ def test_003_the_warning_is_harmless_and_one_setting_removes_it():
     warned = safefit("run", python("tf1.13"), PROGRAMS / "session.py")
     found = diagnose(warned["log"], 0)
     assert (found.cause, any("ArithmeticOptimizer" in line for line in found.harmless)) == ("none", True)
-    quiet = safefit("run", python("tf1.13"), "--set=grappler.arithmetic_optimization=off", PROGRAMS / "session.py")
+    quiet = safefit(
+        "run", python("tf1.13"), "--set=grappler.arithmetic_optimization=off", PROGRAMS / "session.py"
+    )
     assert ("answer 42" in quiet["printed"], "ArithmeticOptimizer" in quiet["printed"]) == (True, False)
     assert quiet["settings"]["in_effect"] == {"grappler": {"arithmetic_optimization": False}}
     # No stand-in makes the copy fail, so TensorFlow's message is added to the real warning.

@@ -27,7 +27,14 @@ def test_safe_fit_survives_names_cudnn_clears_mlir_and_finishes_on_the_cpu(old_r
     code = f"options(warn=1);source('{EXAMPLES / 'conv.R'}');{after};print(safe_last_run()$device)"
     status, printed = old_r("-e", code, **WITH_GPU)
     assert status == 0, printed
-    for expected in ("cuDNN cannot load", MISSING, "Not the cause", 'device = "cpu"', "Epoch 2: held-out", '"CPU"'):
+    for expected in (
+        "cuDNN cannot load",
+        MISSING,
+        "Not the cause",
+        'device = "cpu"',
+        "Epoch 2: held-out",
+        '"CPU"',
+    ):
         assert expected in printed
     assert printed.count("plain `predict()` runs on the CPU") == 1
 
@@ -44,7 +51,9 @@ def test_bisection_shows_that_mlir_makes_no_difference():
 
 def test_the_doctor_finds_the_fault_beforehand():
     found = {f["check"]: f for f in safefit("doctor", python("tf2.6"), **WITH_GPU)["findings"]}
-    assert found["Dense model on the GPU"]["status"] == found["Convolutional model on the CPU"]["status"] == "ok"
+    assert (
+        found["Dense model on the GPU"]["status"] == found["Convolutional model on the CPU"]["status"] == "ok"
+    )
     for check in ("cuDNN", "Convolutional model on the GPU"):
         assert (found[check]["cause"], MISSING in found[check]["message"]) == ("cuda-library-missing", True)
     assert "aborts" in found["Convolutional model on the GPU"]["message"]
@@ -61,7 +70,14 @@ def test_cuda_10_2_is_named_and_the_skipped_gpu_gets_one_warning(old_r, tmp_path
 
 def test_settings_on_the_gpu_are_read_back_and_an_unknown_pass_is_not_silent():
     asked = ["device=gpu", "gpu_memory=256MB", "mlir=no", "grappler.auto_mixed_precision_mkl=no"]
-    run = safefit("run", python("tf2.6"), *(f"--set={s}" for s in asked), PROGRAMS / "train.py", "dense", **WITH_GPU)
-    assert run["settings"]["in_effect"] == {"device": "gpu", "gpu_memory": 2**28, "mlir": False, "grappler": {}}
+    run = safefit(
+        "run", python("tf2.6"), *(f"--set={s}" for s in asked), PROGRAMS / "train.py", "dense", **WITH_GPU
+    )
+    assert run["settings"]["in_effect"] == {
+        "device": "gpu",
+        "gpu_memory": 2**28,
+        "mlir": False,
+        "grappler": {},
+    }
     assert "with 256 MB memory" in run["printed"]
     assert "2.6.0 has no such Grappler pass" in run["printed"]

@@ -8,6 +8,8 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+# These use POSIX signals, limits and shells.
+collect_ignore = ["test_deaths.py", "test_recovery.py", "test_any_code.py"] if os.name == "nt" else []
 
 
 @pytest.fixture(scope="session", autouse=True)

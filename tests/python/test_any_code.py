@@ -10,15 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from models import X, Y, small
-
 import safefit
+from models import X, Y, small
 from safefit import _report
 from safefit._runs import data_store, directory
 
 
 def command(*arguments, **options):
-    return subprocess.run([sys.executable, "-m", "safefit", *map(str, arguments)], capture_output=True, text=True, **options)
+    return subprocess.run(
+        [sys.executable, "-m", "safefit", *map(str, arguments)], capture_output=True, text=True, **options
+    )
 
 
 @pytest.fixture
@@ -40,7 +41,11 @@ def test_a_function_gets_the_context_of_its_call(tmp_path, monkeypatch, capsys):
         return a + b, os.getcwd(), os.environ["SECRET_TOKEN"][:6], os.getpid()
 
     *seen, pid = safefit.safe_run(look, {"b": 1, "a": 2})
-    assert (seen, pid == os.getpid(), capsys.readouterr().out) == ([3, str(tmp_path), "hunter"], False, "live\n")
+    assert (seen, pid == os.getpid(), capsys.readouterr().out) == (
+        [3, str(tmp_path), "hunter"],
+        False,
+        "live\n",
+    )
     stored = [path.read_bytes() for path in Path(safefit.safe_last_run().dir).rglob("*") if path.is_file()]
     assert not any(b"hunter2" in content for content in stored)
 
@@ -83,7 +88,9 @@ def test_run_passes_arguments_through_a_wrapper(script, tmp_path):
 def test_settings_reach_an_unmodified_script(script):
     code = "import keras, tensorflow as tf\nm = keras.Sequential()\nm.compile()\n"
     code += "print(tf.config.optimizer.get_experimental_options()['remapping'], m.steps_per_execution)"
-    done = command("run", "--json", "--set", "grappler.remapping=off", "--set", "steps_per_execution=4", script(code))
+    done = command(
+        "run", "--json", "--set", "grappler.remapping=off", "--set", "steps_per_execution=4", script(code)
+    )
     assert "False 4" in done.stderr
     assert json.loads(done.stdout)["settings"]["in_effect"]["grappler"] == {"remapping": False}
     assert "did not import TensorFlow" in command("run", "--set", "xla=no", script("pass")).stderr
@@ -133,7 +140,8 @@ def test_a_real_illegal_instruction_names_its_library(script, tmp_path):
 
 def test_a_report_keeps_private_things_out_and_text_as_text(script, tmp_path):
     code = "import os, sys\nprint('patient 17 weighs 81.5')\n"
-    code += "print('F0000 00:00:1.0 1 a.cc:1] ``` <b> /home/zoe/x zoe [[81.5 62.1]]', file=sys.stderr)\nos.abort()"
+    code += "print('F0000 00:00:1.0 1 a.cc:1] ``` <b> /home/zoe/x zoe [[81.5 62.1]]', file=sys.stderr)\n"
+    code += "os.abort()"
     with pytest.raises(safefit.SafefitCrash) as caught:
         safefit.safe_run(script(code), settings=safefit.Settings(env={"API_KEY": "k3y", "TF_X": "a|b"}))
     report = _report.markdown(caught.value.run, [], "/home/zoe", "zoe")
@@ -182,7 +190,11 @@ def test_pruning_keeps_what_can_be_resumed_for_a_week(tmp_path, monkeypatch):
     runs["in use"] = stored("running", 8)
     directory.prune()
     runs["in use"][1].close()
-    assert [name for name, (folder, _) in runs.items() if (folder / "job").exists()] == ["recent", "newer", "in use"]
+    assert [name for name, (folder, _) in runs.items() if (folder / "job").exists()] == [
+        "recent",
+        "newer",
+        "in use",
+    ]
     assert [(folder / "job").exists() for folder, _ in finished if folder.exists()] == [False] * 10
 
 
@@ -201,7 +213,8 @@ def test_r_values_from_rpy2_train_as_they_do_from_r(keras3):
     keras <- reticulate::import("keras"); keras$utils$set_random_seed(1L); dense <- keras$layers$Dense
     model <- keras$Sequential(list(keras$Input(list(4L)), dense(8L, "relu"), dense(2L)))
     model$compile("adam", "sparse_categorical_crossentropy"); model$add(dense(3L, "softmax"))
-    cat(sprintf("%.17g", safefit::safe_fit(model, iris[1:4], iris$Species, epochs = 2, verbose = 0)$metrics$loss))
+    history <- safefit::safe_fit(model, iris[1:4], iris$Species, epochs = 2, verbose = 0)
+    cat(sprintf("%.17g", history$metrics$loss))
     """
     env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     theirs = subprocess.run(["Rscript", "-"], input=in_r, capture_output=True, text=True, env=env)

@@ -3,7 +3,6 @@ import dataclasses
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from safefit import Control, SafefitError, Settings
 from safefit._cli.arguments import parse_assignments
 from safefit._config import options, project_file
@@ -11,7 +10,15 @@ from safefit._dialect import CLI, PYTHON
 from safefit._process import environment
 
 GB = 1024**3
-CLEAN = "settings:\n  mlir: off\n  xla: no\n  onednn: FALSE\n  grappler:\n    remapping: false\ncontrol:\n  memory_limit: 8 GB\n"
+CLEAN = """settings:
+  mlir: off
+  xla: no
+  onednn: FALSE
+  grappler:
+    remapping: false
+control:
+  memory_limit: 8 GB
+"""
 EXPECTED = (
     Settings(mlir=False, xla=False, onednn=False, grappler={"remapping": False}),
     Control(memory_limit=8 * GB),
@@ -32,7 +39,10 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding, newline):
 
 def test_sections_are_optional_and_paths_are_relative_to_the_file(tmp_path):
     settings, control = read(tmp_path, "threads: 010\ndevice: CPU\nxla: NULL\nrun_dir: runs\ntimeout: 1e3")
-    assert (settings, control) == (Settings(threads=10, device="cpu"), Control(run_dir=tmp_path / "runs", timeout=1000))
+    assert (settings, control) == (
+        Settings(threads=10, device="cpu"),
+        Control(run_dir=tmp_path / "runs", timeout=1000),
+    )
 
 
 @pytest.mark.parametrize(
@@ -76,14 +86,23 @@ def test_options_are_frozen_and_named():
         Settings("cpu")
 
 
-@given(st.integers(1, 999), st.sampled_from(["{}GB", "{} GB", "{}gb", " {} GiB ", "{}G", "{},0 GB", "{}.0GB"]))
+@given(
+    st.integers(1, 999), st.sampled_from(["{}GB", "{} GB", "{}gb", " {} GiB ", "{}G", "{},0 GB", "{}.0GB"])
+)
 def test_sizes_read_however_they_are_typed(number, form):
     assert Control(memory_limit=form.format(number)).memory_limit == number * GB
 
 
 @given(
     st.sampled_from(options.names(Settings) + options.names(Control)),
-    st.one_of(st.text(), st.floats(), st.integers(), st.booleans(), st.lists(st.integers()), st.dictionaries(st.text(), st.text())),
+    st.one_of(
+        st.text(),
+        st.floats(),
+        st.integers(),
+        st.booleans(),
+        st.lists(st.integers()),
+        st.dictionaries(st.text(), st.text()),
+    ),
 )
 def test_any_value_is_refused_clearly_or_accepted_for_good(name, value):
     try:
@@ -93,7 +112,16 @@ def test_any_value_is_refused_clearly_or_accepted_for_good(name, value):
     assert options.split({**options.given(parsed[0]), **options.given(parsed[1])}) == parsed
 
 
-@given(st.fixed_dictionaries({}, optional={"xla": st.booleans(), "threads": st.integers(1, 99), "grappler": st.just({"remapping": False})}))
+@given(
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "xla": st.booleans(),
+            "threads": st.integers(1, 99),
+            "grappler": st.just({"remapping": False}),
+        },
+    )
+)
 def test_advice_is_code_that_gives_the_settings(values):
     assert eval(PYTHON.settings(values)) == Settings(**values)
     assert parse_assignments(CLI.settings(values).split()[1::2])[0] == Settings(**values)

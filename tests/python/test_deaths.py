@@ -12,10 +12,7 @@ import safefit
 from faults import DEATHS, Fault, is_gone, wait_until
 from models import STOP, X, Y, noisy, small, state
 
-pytestmark = [
-    pytest.mark.skipif(os.name != "posix", reason="the deaths are POSIX signals"),
-    pytest.mark.usefixtures("own_worker"),
-]
+pytestmark = pytest.mark.usefixtures("own_worker")
 STAGES = {"loading": "loading", "mid-epoch": [(2, 1)], "checkpoint": "checkpoint", "result": "result"}
 
 
@@ -143,7 +140,7 @@ def test_losing_the_supervisor_is_a_crash_and_ends_the_worker(tmp_path):
 def test_an_idle_worker_ends_and_takes_its_copy_of_the_data(keras3, monkeypatch):
     monkeypatch.setenv("SAFEFIT_IDLE_TIMEOUT", "1")
     safefit.safe_predict(small(keras3), X, verbose=0)
-    (supervisor,) = psutil.Process().children()
+    (supervisor,) = (child for child in psutil.Process().children() if "supervisor" in child.cmdline())
     job = os.path.join(safefit.safe_last_run().dir, "job")
     wait_until(lambda: not supervisor.children() and not os.path.exists(job))
 
@@ -161,7 +158,8 @@ def test_misaligned_input_that_aborts_tensorflow_trains_correctly(keras3, tmp_pa
             model.compile("sgd", "mse")
             return fit(model, data, np.ones(96), verbose=0).history
         fit = safefit.safe_fit if sys.argv[1] == "safe" else keras.Model.fit
-        print(train(fit, tf.experimental.dlpack.from_dlpack(x.__dlpack__())) == train(keras.Model.fit, x.copy()))
+        misaligned = tf.experimental.dlpack.from_dlpack(x.__dlpack__())
+        print(train(fit, misaligned) == train(keras.Model.fit, x.copy()))
     """)
     (tmp_path / "aligned.py").write_text(program)
     with pytest.raises(safefit.SafefitCrash, match="IsAligned") as caught:

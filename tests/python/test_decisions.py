@@ -3,7 +3,6 @@ import random
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from safefit._diagnosis.rules import knowledge
 from safefit._supervisor import limits
 from safefit._supervisor.policy import Failure, next_changes
@@ -49,7 +48,9 @@ def test_the_diagnosis_picks_the_next_attempt(failures, asked, expected):
 
 @given(
     st.lists(st.sampled_from(sorted(CAUSES)), min_size=8, max_size=8),
-    st.fixed_dictionaries({}, optional={"device": st.just("gpu"), "xla": st.booleans(), "grappler": st.just(True)}),
+    st.fixed_dictionaries(
+        {}, optional={"device": st.just("gpu"), "xla": st.booleans(), "grappler": st.just(True)}
+    ),
     st.integers(0, 5),
     st.booleans(),
 )

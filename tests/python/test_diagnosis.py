@@ -3,7 +3,6 @@ import textwrap
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-
 from safefit import SafefitError, diagnose
 from safefit._diagnosis import engine, text
 from safefit._diagnosis.diagnosis import Evidence
@@ -12,7 +11,9 @@ from safefit._dialect import R
 from safefit._process import exit_status
 
 GPU = "I gpu_device.cc:1] Found device 0 with properties:\n"
-MLIR = "I mlir_graph_optimization_pass.cc:185] None of the MLIR Optimization Passes are enabled (registered 2)\n"
+MLIR = (
+    "I mlir_graph_optimization_pass.cc:185] None of the MLIR Optimization Passes are enabled (registered 2)\n"
+)
 NO_CUDART = "W dso_loader.cc:64] Could not load dynamic library 'cudart64_110.dll'; dlerror: not found\n"
 FAILURES = [rule for rule in all_rules() if rule.cause != "none"]
 HARMLESS = [rule for rule in all_rules() if rule.cause == "none"]
@@ -69,7 +70,12 @@ def test_a_message_is_found_deep_in_a_long_log(offset):
         (NO_CUDART, 0, None, "none"),
         (NO_CUDART, -11, None, "unknown"),
         (NO_CUDART + GPU, 0, None, "cuda-library-missing"),
-        (NO_CUDART + GPU + "ValueError: Shapes (1,) and (3,) are incompatible", 1, None, "model-or-data-error"),
+        (
+            NO_CUDART + GPU + "ValueError: Shapes (1,) and (3,) are incompatible",
+            1,
+            None,
+            "model-or-data-error",
+        ),
         (MLIR, 134, None, "unknown"),
         (MLIR, -9, None, "unknown"),
         (MLIR, -1073741795, None, "illegal-instruction"),
@@ -96,7 +102,10 @@ def test_the_kernels_counter_tells_kills_apart(counted, cause):
 
 
 def test_the_doctors_findings_lead_the_suspects():
-    assert engine.diagnose([""], Evidence(True, -6, known_faults=("driver-problem",)), R).suspects[0] == "driver-problem"
+    assert (
+        engine.diagnose([""], Evidence(True, -6, known_faults=("driver-problem",)), R).suspects[0]
+        == "driver-problem"
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@ import subprocess
 import sys
 
 import pytest
-
 import safefit
 from safefit._dialect import R
 from safefit._doctor import findings, requirements
@@ -52,8 +51,16 @@ def on_windows(version="2.6.0", **facts):
             "cuda-version-mismatch",
             "needs CUDA 11.2 and cuDNN 8.1, but CUDA 10.2",
         ),
-        ({"missing_libraries": {"cudnn_ops_infer64_8.dll": ""}}, "cuda-library-missing", "cudnn_ops_infer64_8.dll"),
-        ({"missing_libraries": {"zlibwapi.dll": ""}, "cudnn_version": 8301}, "cuda-library-missing", "zlibwapi.dll"),
+        (
+            {"missing_libraries": {"cudnn_ops_infer64_8.dll": ""}},
+            "cuda-library-missing",
+            "cudnn_ops_infer64_8.dll",
+        ),
+        (
+            {"missing_libraries": {"zlibwapi.dll": ""}, "cudnn_version": 8301},
+            "cuda-library-missing",
+            "zlibwapi.dll",
+        ),
         ({"cudnn_version": 8005}, "cuda-version-mismatch", "8.0 loads"),
         ({"ptxas": None}, "xla-toolchain-missing", 'tf_settings(cuda_dir = "cuda")'),
     ],

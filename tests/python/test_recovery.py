@@ -1,5 +1,4 @@
 import json
-import os
 import random
 import shutil
 import subprocess
@@ -13,10 +12,7 @@ import tensorflow as tf
 from faults import Fault, wait_until
 from models import STOP, X, Y, noisy, seed, small, state
 
-pytestmark = [
-    pytest.mark.skipif(os.name != "posix", reason="the deaths are POSIX signals"),
-    pytest.mark.usefixtures("own_worker"),
-]
+pytestmark = pytest.mark.usefixtures("own_worker")
 ONEDNN_ON = safefit.Settings(env={"TF_ENABLE_ONEDNN_OPTS": "1"})
 
 

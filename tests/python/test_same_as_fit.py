@@ -257,6 +257,20 @@ def test_a_warm_worker_traces_once_and_sees_a_frozen_layer(keras3, tmp_path):
     assert [np.array_equal(a, b) for a, b in zip(before, model.get_weights())] == [True, True, False, False]
 
 
+def test_a_warm_worker_sees_changes_to_a_model_of_stock_layers(keras):
+    model = small(keras, keras.layers.Rescaling(1.0))
+    changes = [
+        lambda: None,
+        lambda: setattr(model.layers[1], "scale", 2.0),
+        lambda: setattr(model.layers[1], "offset", np.zeros(8)),
+        lambda: model.layers[1].offset.fill(3),
+        lambda: model.set_weights([weights + 1 for weights in model.get_weights()]),
+    ]
+    for change in changes:
+        change()
+        assert np.allclose(safefit.safe_predict(model, X, verbose=0), model(X), atol=1e-4)
+
+
 def test_an_ordinary_error_has_keras_message_and_keeps_the_worker(keras):
     model = small(keras)
     with pytest.raises(safefit.SafefitJobError, match=r"expected .*shape") as caught:
@@ -269,9 +283,9 @@ def test_an_ordinary_error_has_keras_message_and_keeps_the_worker(keras):
 
 def test_what_cannot_travel_is_named_before_training(keras, tmp_path):
     model = small(keras)
-    with open(tmp_path / "notes", "w") as model.layers[0].notes:
-        with pytest.raises(safefit.SafefitError, match=r"(?s)\.notes` cannot be sent.*safe_run"):
-            safefit.safe_fit(model, X, Y)
+    refused = pytest.raises(safefit.SafefitError, match=r"(?s)\.notes` cannot be sent.*safe_run")
+    with open(tmp_path / "notes", "w") as model.layers[0].notes, refused:
+        safefit.safe_fit(model, X, Y)
     with pytest.raises(safefit.SafefitError, match="`y` cannot be sent"):
         safefit.safe_fit(small(keras), X, threading.Lock())
     with tf.distribute.OneDeviceStrategy("CPU").scope():

@@ -4,9 +4,8 @@ import os
 from pathlib import Path
 
 import pytest
-from models import X, Y, small
-
 import safefit
+from models import X, Y, small
 from safefit import Settings
 
 XLA_RAN = "Compiled cluster using XLA"
@@ -37,7 +36,9 @@ def last_log():
 
 
 def test_switching_things_on():
-    seen = safefit.safe_run(observe, settings=Settings(onednn=True, mlir=True, deterministic=True, env=VERBOSE_MLIR))
+    seen = safefit.safe_run(
+        observe, settings=Settings(onednn=True, mlir=True, deterministic=True, env=VERBOSE_MLIR)
+    )
     assert seen == {"fused": True, "onednn": True, "demands_seed": True}
     assert MLIR_DID_NOTHING not in last_log()
     assert "MLIR Graph Optimization Passes. Enabled: 1" in last_log()
@@ -46,9 +47,18 @@ def test_switching_things_on():
 @pytest.mark.parametrize("grappler", [False, {"remapping": False}])
 def test_switching_things_off(grappler, tmp_path):
     before = dict(os.environ)
-    asked = {"grappler": grappler, "onednn": False, "mlir": False, "tf32": False, "threads": 1, "env": VERBOSE_MLIR}
+    asked = {
+        "grappler": grappler,
+        "onednn": False,
+        "mlir": False,
+        "tf32": False,
+        "threads": 1,
+        "env": VERBOSE_MLIR,
+    }
     asked.update(cudnn_autotune=False, launch_blocking=True, cuda_dir=str(tmp_path / 'a "b" c'), device="cpu")
-    assert safefit.safe_run(observe, settings=Settings(**asked)) == dict.fromkeys(("fused", "onednn", "demands_seed"), False)
+    assert safefit.safe_run(observe, settings=Settings(**asked)) == dict.fromkeys(
+        ("fused", "onednn", "demands_seed"), False
+    )
     assert MLIR_DID_NOTHING in last_log()
     assert safefit.safe_last_run().settings == {"asked": asked, "in_effect": asked}
     assert dict(os.environ) == before
@@ -70,7 +80,9 @@ def test_xla_overrides_compile_in_the_worker_alone(keras, xla, tmp_path):
 
 def test_a_gpu_that_is_not_there_is_never_silence(keras3, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
-    with pytest.raises(safefit.SafefitJobError, match="no GPU is usable. CUDA_VISIBLE_DEVICES hides it") as caught:
+    with pytest.raises(
+        safefit.SafefitJobError, match=r"no GPU is usable\. CUDA_VISIBLE_DEVICES hides it"
+    ) as caught:
         safefit.safe_fit(small(keras3), X, Y, settings=Settings(device="gpu"))
     assert caught.value.diagnosis.cause == "gpu-not-used"
     with pytest.warns(safefit.SafefitWarning, match="`gpu_memory` was not applied"):
@@ -88,7 +100,10 @@ def test_jax_is_isolated_too_and_says_what_does_not_apply(tmp_path):
         from models import noisy, state
 
         results = []
-        for fit in (keras.Model.fit, lambda *a, **k: safefit.safe_fit(*a, **k, settings=Settings(mlir=False))):
+        for fit in (
+            keras.Model.fit,
+            lambda *a, **k: safefit.safe_fit(*a, **k, settings=Settings(mlir=False)),
+        ):
             model, seen = noisy(keras), []
             model.fault = Fault("SIGKILL", [(3, 1)], once=folder)
             look = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_, m=model, s=seen: s.append(state(m)))

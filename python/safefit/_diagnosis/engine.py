@@ -47,6 +47,8 @@ def diagnose(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Dia
     ]
     if failed and (not shown or verdict.cause == "illegal-instruction"):
         shown += text.last_words(findings.tail)
+    elif failed:
+        shown += [line for line in text.last_words(findings.tail) if "Check failed" in line]
     shown = list(dict.fromkeys(shown))[:_MAX_EVIDENCE]
     harmless = [line for r in matched if r.cause == "none" and r.summary for line in findings.lines[r.id]]
     blamed = {line for r in candidates if r.cause == verdict.cause for line in findings.lines.get(r.id, [])}

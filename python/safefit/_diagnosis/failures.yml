@@ -460,6 +460,14 @@ graph-compiler-failure:
     zero features. Check the shapes of the data.'
   source: 'TensorFlow: core/kernels/mkl, core/util/mkl_util.h'
   example: 'F0000 00:00:1.0 1 mkl_util.h:1] Check failed: dims == 4'
+- id: onednn-frame
+  says: ['tensorflow::Mkl']
+  summary: The crash was inside an operation of oneDNN, the library of fast CPU operations.
+  remedies: [{onednn: false}]
+  caution: 'This setting may only hide the mistake: the failure often comes from an empty batch or a layer with
+    zero features. Check the shapes of the data.'
+  source: 'TensorFlow: core/kernels/mkl, in a native stack trace'
+  example: '@ 0x7f83846fba36  tensorflow::MklMaxPoolingGradOp<>::Compute()'
 - id: xla-unsupported
   says:
   - Detected unsupported operations when trying to compile graph

@@ -26,6 +26,7 @@ class Mirror:
         self.nodes: list[Any] = []
         self.variables: dict[int, Any] = {}
         self.holds_r_code = False
+        self.sees_everything = True  # Nothing sent can change without `changes` showing it.
         self._numbers: dict[int, int] = {}
         self._by_id: dict[int, Any] = {}
         self._agreed: dict[int, nodes.Contents] = {}
@@ -99,6 +100,7 @@ class Mirror:
         tracked = tuple(n for n in range(first_new, len(self.nodes)) if n in self._agreed)
         pickler.finish(self.nodes[first_new:], tracked, pickle.dumps(self._keys))
         self.holds_r_code |= pickler.met_r_code
+        self.sees_everything &= not pickler.met_opaque
         return stream.getvalue()
 
     def _send_contents(self, pickler: GraphPickler, changes: dict[int, nodes.Change]) -> None:

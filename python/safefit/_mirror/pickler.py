@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import enum
 import io
 import marshal
+import numbers
 import threading
 import types
 import weakref
@@ -38,7 +40,7 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def __init__(self, stream: io.BytesIO, known: Mapping[int, int], *, strict: bool) -> None:
         super().__init__(stream, protocol=5)
-        self.met_r_code = False
+        self.met_r_code = self.met_opaque = False
         self._known = known
         self._strict = strict
         self._met: set[int] = set()
@@ -76,7 +78,7 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
         cls = type(obj)
         reduced = r_code.reduce(obj, strict=self._strict)
         if reduced is not None:
-            self.met_r_code = True
+            self.met_r_code = self.met_opaque = True
             if cls is not r_code.RValue:
                 self._note(obj, "shell" if issubclass(cls, nodes.ForeignNode) else "fixed")
             return reduced
@@ -84,7 +86,9 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
             if obj is not type(None):
                 self._note(obj, "fixed")
             own = objects.reduce_tensorflow(obj) or functions.reduce_library_closure(obj)
-            return own or super().reducer_override(obj)
+            reduced = own or super().reducer_override(obj)
+            self.met_opaque |= not own and reduced is not NotImplemented
+            return reduced
         if objects.is_keras_object(cls):
             return self._as_shell(obj)
         if objects.is_stale(obj):
@@ -93,9 +97,11 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
             raise UntransportableError(obj)
         reduced = objects.reduce_tensorflow(obj) or _reduce_plumbing(obj)
         if reduced is not None:
+            self.met_opaque |= cls.__name__ == "MutableHashTable"
             self._note(obj, "fixed")
             return reduced
         if cls in self.dispatch_table:
+            self.met_opaque |= cls is types.CellType
             return NotImplemented
         if hasattr(cls, "__getattr__") and _is_plain(cls):
             # Pickle's search for `__setstate__` recurses for ever in most such classes.
@@ -106,6 +112,8 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
             raise UntransportableError(obj) from None
         if _is_plain(cls):
             self._note(obj, "tracked")
+        else:
+            self.met_opaque |= not _is_constant(cls)
         return reduced
 
     def _as_shell(self, obj: Any) -> Any:
@@ -145,6 +153,12 @@ def _reduce_plumbing(obj: Any) -> Any:
 
 def _weak_reference(target: Any) -> Any:
     return weakref.ref(set() if target is None else target)
+
+
+@objects.cached_by_class
+def _is_constant(cls: type) -> bool:
+    is_value = issubclass(cls, (tuple, enum.Enum, numbers.Number, types.BuiltinFunctionType))
+    return is_value or cls.__module__.startswith(("inspect", "tensorflow."))
 
 
 @objects.cached_by_class

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import os
 import types
 from typing import Any, Iterator, Mapping
 
@@ -28,7 +29,9 @@ class RFrontend(Frontend):
 
     def environment(self) -> dict[str, str]:
         # Python's own copy misses what `Sys.setenv()` did after Python started.
-        return dict(self.r.environment())
+        variables = self.r.environment().items()
+        # Windows ignores the case of names, and has hidden variables such as "=C:".
+        return {k.upper() if os.name == "nt" else k: v for k, v in variables if k and "=" not in k}
 
     @contextlib.contextmanager
     def keeping_errors(self) -> Iterator[None]:

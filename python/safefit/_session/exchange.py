@@ -80,7 +80,7 @@ class Exchange:
         self._base, self.mirror = mirror.copy(), mirror
         self._callbacks, self._sources = callbacks, sources
         self.randomness = Randomness(adapter, with_r=mirror.holds_r_code)
-        self.has_moved = False
+        self.has_moved = self.has_edited = False
         self._introduced: set[int] = set()
         self._replies: dict[tuple[int, str, Any], Message] = {}
         self.repeats_matter = False
@@ -107,6 +107,7 @@ class Exchange:
             raise
         changes = self.mirror.send() if request["look"] else b""
         self.has_moved |= bool(changes)
+        self.has_edited |= bool(changes)
         changed = lazy.changed()
         reply = {
             "changes": changes,

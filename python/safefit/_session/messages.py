@@ -142,7 +142,7 @@ def warnings_of(
         yield SafefitWarning("This machine has a GPU, but the CPU did the work.", bullets, run=run)
     if run.status == "recovered" and run.diagnosis:
         yield _recovered(run, run.diagnosis, dialect)
-    if run.status == "ok" and run.diagnosis:
+    if run.kind == "script" and run.status == "ok" and run.diagnosis:
         bullets = [*_explanation(run.diagnosis), *_advice(run.diagnosis)]
         yield SafefitWarning("The script finished, but its output shows a problem.", bullets, run=run)
     losses = (run.history or {}).get("loss", [])

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import inspect
 import pickle
 from pathlib import Path
-from typing import Any, Mapping, NamedTuple, Sequence
+from typing import Any, Mapping, Sequence
 
 from .. import _frontend
-from .._adapters import Adapter, adapter_for, model_module, objects, tf_private
+from .._adapters import Adapter, adapter_for, model_module, objects
 from .._mirror import values
 from .._mirror.mirror import Mirror
 from .._mirror.randomness import Randomness
@@ -20,15 +19,7 @@ from ..errors import SafefitError
 from . import callbacks, data, launch
 from .exchange import Exchange
 from .job import Job
-
-
-class Kept(NamedTuple):
-    """The model that a warm worker still holds, traced, as it stood after the last job."""
-
-    run: str
-    fingerprint: bytes
-    mirror: Mirror
-    seed_identity: Any
+from .structure import Kept, Structure, prepare, seed_identity
 
 
 def adapter_of(model: Any) -> Adapter:
@@ -62,32 +53,30 @@ class ModelJob:
 
     def __init__(self, job: Job, adapter: Adapter, model: Any, *, attached: bool = True) -> None:
         self.job, self.adapter, self.model, self._attached = job, adapter, model, attached
-        self._fingerprint: bytes | None = None
-        self._structure_size = 0
+        self._structure: Structure | None = None
         self._history: Any = None
 
     def pack_and_start(
         self, arguments: dict[str, Any], *, skip_override: bool = False, max_steps: int | None = None
     ) -> None:
-        job, adapter, mirror = self.job, self.adapter, Mirror()
+        job, adapter = self.job, self.adapter
         with job.packing() as folder:
             travelling, staying = callbacks.arrange(adapter, arguments.pop("callbacks", None))
             described = {name: data.describe(value) for name, value in arguments.items()}
             if not self._attached:
                 _refuse_what_needs_the_session(travelling, described)
-            structure = self._send_structure(mirror)
-            self._fingerprint, self._structure_size = hashlib.sha1(structure).digest(), len(mirror.nodes)
-            reuse = self._reuse(mirror)
+            structure, reuse = prepare(adapter, self.model, job.supervisor.kept)
+            self._structure, mirror = structure, structure.mirror.copy()
             custom = {k: v for k, v in adapter.custom_objects().items() if mirror.number_of(v) is not None}
             call = mirror.send(
                 (travelling, adapter.read_globals(), custom), name="callbacks", with_changes=False
             )
             how = launch.worker(adapter, needs_r=mirror.holds_r_code)
             job.warm(how)
-            (folder / model_files.STRUCTURE).write_bytes(structure)
+            (folder / model_files.STRUCTURE).write_bytes(structure.data)
             (folder / model_files.CALL).write_bytes(call)
             details = {
-                "description": adapter.describe(self.model),
+                "description": structure.description,
                 "keras": adapter.module,
                 "random": Randomness(adapter, with_r=mirror.holds_r_code).state(),
                 "csv": model_files.csv_sizes(travelling),
@@ -133,9 +122,6 @@ class ModelJob:
             served=list(sources) if self._attached else [],
         )
 
-    def _send_structure(self, mirror: Mirror) -> bytes:
-        return mirror.send((self.model, self.adapter.seed_generator()))
-
     def _save_data(self, folder: Path, arguments: dict[str, Any]) -> None:
         earlier = self.job.supervisor.recent_job_folders
         try:
@@ -147,22 +133,6 @@ class ModelJob:
                 [("x", f"{error}.")],
                 suggest_safe_run=True,
             ) from None
-
-    def _seed_identity(self) -> Any:
-        return tf_private.seed_identity() if self.adapter.backend == "tensorflow" else None
-
-    def _reuse(self, mirror: Mirror) -> dict[str, Any] | None:
-        """Equal pickles show equal contents, and an unchanged mirror shows the same objects."""
-        kept: Kept | None = self.job.supervisor.kept
-        if kept is None or kept.fingerprint != self._fingerprint:
-            return None
-        numbers = [kept.mirror.number_of(node) for node in mirror.nodes]
-        if kept.mirror.number_of(self.model) is None or kept.mirror.changes(
-            n for n in numbers if n is not None
-        ):
-            return None
-        reseeded = kept.seed_identity is not self._seed_identity()
-        return {"run": kept.run, "numbers": numbers, "reseeded": reseeded}
 
     def undo(self) -> None:
         """Leave the session as it was before the job."""
@@ -177,8 +147,10 @@ class ModelJob:
             if job.record["status"] == "recovered" and self.exchange.repeats_matter:
                 reason = "a callback or generator changed the model during an epoch that was repeated"
                 job.amend(inexact_because=job.record.get("inexact_because") or reason)
-            if job.record["status"] == "ok" and self._fingerprint and self._attached:
-                self._keep()
+            # After a callback has edited the model, the worker's trace is out of date.
+            is_traced = job.record["status"] == "ok" and not self.exchange.has_edited
+            if is_traced and self._structure and self._attached:
+                self._keep(self._structure)
         except BaseException:
             job.close()
             raise
@@ -214,21 +186,13 @@ class ModelJob:
         vars(self.model).update(history=history, stop_training=details["stopped"])
         return history
 
-    def _keep(self) -> None:
-        mirror, fingerprint = self.exchange.mirror, self._fingerprint
-        is_new_generator = mirror.number_of(self.adapter.seed_generator()) not in (
-            None,
-            *range(self._structure_size),
-        )
-        if (
-            is_new_generator
-            or min(mirror.changed_by_peer, default=self._structure_size) < self._structure_size
-        ):
-            fingerprint = None
-            with contextlib.suppress(SafefitError):
-                fingerprint = hashlib.sha1(self._send_structure(Mirror())).digest()
-        if fingerprint:
-            self.job.supervisor.kept = Kept(str(self.job.folder), fingerprint, mirror, self._seed_identity())
+    def _keep(self, structure: Structure) -> None:
+        mirror, size = self.exchange.mirror, len(structure.mirror.nodes)
+        with contextlib.suppress(SafefitError):
+            if min(mirror.changed_by_peer, default=size) < size or not structure.has_roots_of(self.model):
+                structure = Structure(self.adapter, self.model)
+            kept = Kept(str(self.job.folder), structure, mirror, seed_identity(self.adapter))
+            self.job.supervisor.kept = kept
 
 
 def _refuse_what_needs_the_session(travelling: list[Any], described: Mapping[str, Any]) -> None:

@@ -60,6 +60,8 @@ class Supervisor:
         return "" if self._process.poll() is None else self._process.stdout.read().decode(errors="replace")
 
     def close(self) -> None:
+        # The id of a worker that ended long ago may be another process's by now.
+        was_alive_recently = self.job is not None or bool(self.worker and self.worker.is_running())
         with contextlib.suppress(OSError):
             self.connection.send({"type": "quit"})
         self.connection.close()
@@ -68,7 +70,8 @@ class Supervisor:
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
-        if self.worker and self._process.returncode != 0:
+        if self.worker and was_alive_recently and self._process.returncode != 0:
+            system.kill_group(self.worker.pid)
             with contextlib.suppress(psutil.Error):
                 for process in (*self.worker.children(recursive=True), self.worker):
                     process.kill()

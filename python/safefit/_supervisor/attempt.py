@@ -114,7 +114,7 @@ class Attempt:
 
     def _copy_output(self) -> None:
         for stream, text in self.worker.output.read():
-            self.log.add(text)
+            self.log.add(text, stream)
             if not self._request["has_steps"]:
                 self.pace.progress(warming_up=False)
             session = self._station.session

@@ -65,14 +65,16 @@ class AttemptLog:
 
     def __init__(self, path: Path, heading: str) -> None:
         self._path = path
-        self._head, self._tail = "", ""
+        self._head = ""
+        # One for each stream, so that a flood on stdout cannot push out the last words on stderr.
+        self._tails = dict.fromkeys(STREAMS, "")
         self._written = self._dropped = 0
         self._append(f"[safefit] {heading}\n")
 
-    def add(self, text: str) -> None:
+    def add(self, text: str, stream: str = "stderr") -> None:
         room = _KEPT_CHARACTERS - len(self._head)
         self._head += text[:room]
-        self._tail = (self._tail + text[room:])[-_KEPT_CHARACTERS:]
+        self._tails[stream] = (self._tails[stream] + text[room:])[-_KEPT_CHARACTERS:]
         if self._written < MAX_LOG_BYTES:
             self._written += len(text)
             self._append(text)
@@ -81,12 +83,13 @@ class AttemptLog:
 
     @property
     def text(self) -> str:
-        return self._head + self._tail
+        return self._head + "".join(self._tails.values())
 
     def close(self, ending: str) -> None:
-        if self._dropped > _KEPT_CHARACTERS:
-            self._append(f"\n[safefit skipped {self._dropped - _KEPT_CHARACTERS} characters]\n")
-        self._append(f"{self._tail[-self._dropped :] if self._dropped else ''}\n[safefit] {ending}\n")
+        if self._dropped:
+            self._append(f"\n[safefit skipped {self._dropped} characters. Each stream ended as follows.]\n")
+            self._append("\n".join(self._tails.values()))
+        self._append(f"\n[safefit] {ending}\n")
 
     def _append(self, text: str) -> None:
         # A full disk must not hide what happened: the diagnosis reads the text kept in memory.

@@ -104,7 +104,8 @@ class WorkerProcess:
                 process.kill()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._process.wait(5)
-        psutil.wait_procs([p for p in adopted if p.pid != self.pid], timeout=1)
+        # Windows keeps their files locked until they are really gone.
+        psutil.wait_procs([p for p in doomed if p.pid != self.pid], timeout=1)
         if self.channel:
             self.channel.close()
 

@@ -39,9 +39,11 @@ def main() -> None:
     illegal_instruction.install()
     address, key = json.loads(os.environ.pop("SAFEFIT_CHANNEL"))
     connection = channel.connect(address, bytes.fromhex(key))
+    # TensorFlow's millions of objects never die, and would slow its import and each later collection.
+    gc.disable()
     runtime = Runtime(connection.recv())
-    # TensorFlow's millions of objects never die, and would make each collection slow.
     gc.freeze()
+    gc.enable()
     given = dict(os.environ)
     with contextlib.suppress(EOFError):
         while True:
@@ -57,7 +59,7 @@ def _enter_session_context(job: channel.Message, given: dict[str, str]) -> dict[
     sys.path[:] = job["path"]
     for name in given.keys() - job["env"].keys():
         os.environ.pop(name, None)
-    os.environ.update({k: v for k, v in job["env"].items() if k and "=" not in k})
+    os.environ.update({name: value for name, value in job["env"].items() if "=" not in name})
     # AutoGraph reads source, which for a notebook's cells is in no file.
     linecache.cache.update(job["sources"])
     return dict(job["env"])

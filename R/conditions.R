@@ -7,12 +7,40 @@ with_conditions <- function(code, call) {
         if (!inherits(error, "safefit_error") && the$bridge$has_failed()) {
           invokeRestart("safefit_failed")
         }
+        restore_r_error(error)
       }
     ),
     safefit_failed = function() NULL
   )
   signal_pending(call)
   if (outcome$visible) outcome$value else invisible(outcome$value)
+}
+
+# reticulate makes a RuntimeError of an error in an R callback, but keeps its parts.
+restore_r_error <- function(error) {
+  if (inherits(error, "python.builtin.RuntimeError") && reticulate::py_has_attr(error, "r_class")) {
+    parts <- reticulate::py_to_r(reticulate::py_get_attr(error, "__dict__"))
+    stop(structure(parts[names(parts) != "r_class"], class = parts$r_class))
+  }
+}
+
+# In safe mode, the core's own exception is the R condition. It gets the same classes and fields.
+add_condition_classes <- function(classes) {
+  if (!"safefit.errors.SafefitError" %in% classes) {
+    return(classes)
+  }
+  kinds <- c(SafefitCrash = "crash", SafefitTimeout = "timeout", SafefitJobError = "job_error")
+  kind <- kinds[paste0("safefit.errors.", names(kinds)) %in% classes]
+  c(paste0("safefit_", c(kind, "error", "exception")), classes)
+}
+
+#' @export
+`$.safefit_exception` <- function(x, name) {
+  if (!name %in% c("run", "diagnosis", "history", "epoch", "log")) {
+    return(NextMethod())
+  }
+  run <- as_run(core("run_of", x))
+  if (name == "run") run else run[[name]]
 }
 
 signal_pending <- function(call) {

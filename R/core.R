@@ -22,6 +22,7 @@ bridge <- function() {
     check_python_packages()
     module <- reticulate::import_from_path("safefit._r.bridge", python_folder())
     module$connect(helpers())
+    reticulate::register_class_filter(add_condition_classes)
     the$bridge <- module
   }
   the$bridge

@@ -67,8 +67,8 @@ in_worker <- function(kind, options, action = "run", extra = NULL, call = rlang:
         call = call
       )
     }
-    generic <- switch(kind, fit = generics::fit, evaluate = generics::evaluate, stats::predict)
-    is_bare <- !has_method(kind, generic, object)
+    generic <- Find(function(generic) has_method(kind, generic, object), generics_named(kind))
+    is_bare <- is.null(generic)
     stand_in <- core_object("stand_in", object, options, is_bare, action, extra, call = call)
     assign("convert", TRUE, envir = stand_in)
     if (is_bare) {
@@ -93,8 +93,18 @@ refuse_model <- function(object, call) {
   )
 }
 
+# The Keras packages register `evaluate()` on a generic of the package tensorflow.
+generics_named <- function(kind) {
+  switch(kind,
+    fit = list(generics::fit),
+    predict = list(stats::predict),
+    evaluate = c(if (isNamespaceLoaded("tensorflow")) tensorflow::evaluate, generics::evaluate)
+  )
+}
+
 has_method <- function(kind, generic, object) {
-  find <- function(class) utils::getS3method(kind, class, TRUE, envir = environment(generic))
+  scope <- list2env(stats::setNames(list(generic), kind), parent = environment(generic))
+  find <- function(class) utils::getS3method(kind, class, optional = TRUE, envir = scope)
   !all(vapply(lapply(class(object), find), is.null, NA))
 }
 

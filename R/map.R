@@ -114,7 +114,10 @@ as_map_result <- function(rows, skipped, names) {
 
 #' @export
 print.safefit_map <- function(x, ...) {
-  shown <- as.data.frame(x)[setdiff(names(x), c("log", "diagnosis", "seed", "error"))]
+  shown <- as.data.frame(x)[setdiff(names(x), c("log", "diagnosis", "seed", if (all(is.na(x$error))) "error"))]
+  if (!is.null(shown$error)) {
+    shown$error <- strtrim(sub("\n.*", "", shown$error), 40)
+  }
   if (!is.null(shown$value)) {
     shown$value <- vapply(shown$value, function(value) {
       if (rlang::is_scalar_atomic(value)) format(value) else paste0("<", class(value)[[1]], ">")

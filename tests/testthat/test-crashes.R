@@ -28,6 +28,7 @@ test_that("recovery is a warning, also in safe mode, where errors keep their cla
     "Resuming after epoch 1"
   )
   expect_identical(safe_last_run()$attempts$outcome, c("crash", "ok"))
+  skip_if_not_installed("reticulate", "1.31") # Before that, a Python exception is only its text.
   doomed <- small_model(dying_layer(step = 1L))
   error <- expect_error(with_safe_mode(doomed$fit(x, y, verbose = 0L), control = stop_at_crash), class = "safefit_crash")
   expect_identical(error$run$attempts$signal, "SIGABRT")

@@ -76,7 +76,7 @@ test_that("safe mode catches a fit inside parsnip", {
   skip_if(front_end != "keras")
   skip_if_not_installed("parsnip")
   specification <- parsnip::set_engine(parsnip::mlp("regression", epochs = 2), "keras", verbose = 0)
-  predictions <- with_safe_mode(predict(parsnip::fit(specification, mpg ~ wt, mtcars), mtcars, verbose = 0))
+  predictions <- with_safe_mode(predict(parsnip::fit(specification, mpg ~ wt, mtcars), mtcars))
   expect_identical(c(nrow(predictions), safe_last_run()$kind), c("32", "predict"))
 })
 

@@ -30,11 +30,12 @@ test_that("on daemons, a crash or a lost daemon costs one row, and finished runs
 
 test_that("models come back usable, and seeded", {
   set.seed(1)
+  inputs <- x
   module <- if (front_end == "keras") "tf_keras" else "keras"
   runs <- safe_map(data.frame(units = 3L), function(units) {
     keras <- reticulate::import(module)
     model <- keras$Sequential(list(keras$layers$Dense(units)))
-    list(model = model, predicted = model$predict(x, verbose = 0L))
+    list(model = model, predicted = model$predict(inputs, verbose = 0L))
   })
   value <- runs$value[[1]]
   expect_identical(value$model$predict(x, verbose = 0L), value$predicted)

@@ -213,6 +213,11 @@ def route(given: Any) -> None:
 
 
 @_entry
+def run_of(error: Any) -> Any:
+    return plain(error.run)
+
+
+@_entry
 def last_run() -> Any:
     return plain(_api.safe_last_run())
 

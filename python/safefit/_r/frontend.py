@@ -43,11 +43,11 @@ class RFrontend(Frontend):
 
     @contextlib.contextmanager
     def foreign_call(self) -> Iterator[None]:
+        """No R code of ours surrounds the call, so an error reaches R as the exception itself."""
         try:
             yield
-        except SafefitError as error:
-            self._pending.append(error)
-        self.r.signal_pending()
+        finally:
+            self.r.signal_pending()
 
     def has_failed(self) -> bool:
         return any(not isinstance(item, Warning) for item in self._pending)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Any, Callable, Iterator, Mapping
 
 from .._config.parsers import format_size
@@ -19,6 +20,8 @@ from ..errors import (
     SafefitWarning,
 )
 
+# Keras 2 puts its own stack into its messages. The log has it.
+_KERAS_FRAME = re.compile(r"^ +File \"?\S*keras[/\\].*\n.*\n", re.MULTILINE)
 _MAX_ERROR_LINES = 40
 _MAX_QUOTED_LINES = 4
 
@@ -116,7 +119,7 @@ def error_of(record: Mapping[str, Any], run: Run, dialect: Dialect, platform: st
 def _job_error(
     record: Mapping[str, Any], run: Run, diagnosis: Diagnosis, notes: list[tuple[str, str]]
 ) -> SafefitError:
-    lines = [line for line in (record["error"] or "").splitlines() if line.strip()]
+    lines = [line for line in _KERAS_FRAME.sub("", record["error"] or "").splitlines() if line.strip()]
     if len(lines) > _MAX_ERROR_LINES:
         lines = [*lines[:5], "[...]", *lines[5 - _MAX_ERROR_LINES :]]
     bullets = [("x" if i == 0 else " ", line) for i, line in enumerate(lines)]

@@ -14,11 +14,7 @@ from .._mirror import parcel, r_code
 from .._process.channel import Message
 from .._runs import directory
 from .._standalone.switches import after_import
-from .link import Link
-
-
-class RError(Exception):
-    """An R condition, by its message."""
+from .link import Link, RError
 
 
 def _seed_everything(seed: int) -> None:

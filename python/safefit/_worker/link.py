@@ -12,6 +12,10 @@ class Interrupted(Exception):
     """The session wants the job to stop."""
 
 
+class RError(Exception):
+    """An R condition, by its message."""
+
+
 class Link:
     def __init__(self, connection: Any) -> None:
         self._connection = connection

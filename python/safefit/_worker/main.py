@@ -17,7 +17,7 @@ from typing import Any, Iterator
 
 from .._process import channel, system
 from .._standalone import illegal_instruction
-from .link import Interrupted, Link
+from .link import Interrupted, Link, RError
 from .runtime import Runtime
 
 
@@ -82,7 +82,7 @@ def _do(job: channel.Message, runtime: Runtime, link: Link) -> None:
     except Exception as error:
         outcome = {"outcome": "interrupted"}
         if not (link.interrupted or isinstance(error, Interrupted)):
-            traceback.print_exc()
+            print(f"Error: {error}" if isinstance(error, RError) else traceback.format_exc(), file=sys.stderr)
             outcome = {"outcome": "error", "error": _describe(error)}
     link.finish(report=runtime.report(), **runtime.gpu_facts(), **outcome)
 
@@ -90,7 +90,8 @@ def _do(job: channel.Message, runtime: Runtime, link: Link) -> None:
 def _describe(error: Exception) -> str:
     from .._diagnosis import text
 
-    return text.without_colours(f"{type(error).__name__}: {error}").strip()
+    kind = "" if isinstance(error, RError) else f"{type(error).__name__}: "
+    return text.without_colours(f"{kind}{error}").strip()
 
 
 @contextlib.contextmanager

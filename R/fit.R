@@ -112,7 +112,8 @@ call_bare <- function(stand_in, kind, ...) {
   args <- list(...)
   given <- rlang::names2(args)
   is_data <- given %in% c("x", "y", "sample_weight", "validation_data")
-  is_data[utils::head(which(given == ""), if (kind == "predict") 1 else 2 - sum(given %in% c("x", "y")))] <- TRUE
+  unnamed_data <- (if (kind == "predict") 1 else 2) - sum(given %in% c("x", "y"))
+  is_data[utils::head(which(given == ""), max(0, unnamed_data))] <- TRUE
   args[is_data] <- lapply(args[is_data], as_arrays)
   args[given == "class_weight"] <- lapply(args[given == "class_weight"], as.list)
   value <- do.call(stand_in[[kind]], args)

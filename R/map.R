@@ -75,7 +75,9 @@ run_task <- function(task, shared, options, hosts = character()) {
 
 run_on_daemons <- function(tasks, shared, options, keep) {
   hosts <- unlist(mirai::everywhere(Sys.info()[["nodename"]])[])
-  running <- mirai::mirai_map(tasks, run_task, .args = list(shared = shared, options = options, hosts = hosts))
+  running <- mirai::mirai_map(
+    tasks, run_task, .args = list(shared = shared, options = options, hosts = hosts)
+  )
   on.exit(mirai::stop_mirai(running))
   waiting <- seq_along(tasks)
   while (length(waiting)) {
@@ -94,13 +96,18 @@ lost_row <- function(error) {
     return(list(error = as.character(error), run = list(status = "error")))
   }
   diagnosis <- core("diagnose_lost_daemon")
-  list(error = "The daemon that had this run was lost.", run = list(status = "crashed", diagnosis = diagnosis))
+  list(
+    error = "The daemon that had this run was lost.", run = list(status = "crashed", diagnosis = diagnosis)
+  )
 }
 
 as_map_result <- function(rows, skipped, names) {
   flat <- lapply(rows, function(row) {
     seconds <- sum(vapply(row$run$attempts, `[[`, 0, "seconds"))
-    c(row$run[c("status", "log")], row[c("error", "seed")], list(cause = row$run$diagnosis$cause, seconds = seconds))
+    c(
+      row$run[c("status", "log")], row[c("error", "seed")],
+      list(cause = row$run$diagnosis$cause, seconds = seconds)
+    )
   })
   result <- as_table(flat, status = "", cause = "", error = "", seconds = 0, seed = 0L, log = "")
   result$skipped <- skipped
@@ -114,7 +121,9 @@ as_map_result <- function(rows, skipped, names) {
 
 #' @export
 print.safefit_map <- function(x, ...) {
-  shown <- as.data.frame(x)[setdiff(names(x), c("log", "diagnosis", "seed", if (all(is.na(x$error))) "error"))]
+  shown <- as.data.frame(x)[setdiff(
+    names(x), c("log", "diagnosis", "seed", if (all(is.na(x$error))) "error")
+  )]
   if (!is.null(shown$error)) {
     shown$error <- strtrim(sub("\n.*", "", shown$error), 40)
   }

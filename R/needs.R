@@ -97,7 +97,8 @@ walk_code <- function(code, local, found) {
   parts <- parts[!vapply(parts, rlang::is_missing, NA)]
   # A local of that name that is no function does not hide a function.
   if (nzchar(head)) found$functions <- c(found$functions, head) else walk_code(code[[1]], local, found)
-  if (head %in% c("get", "get0", "exists", "do.call", "match.fun") && length(parts) && rlang::is_string(parts[[1]])) {
+  looks_up <- head %in% c("get", "get0", "exists", "do.call", "match.fun")
+  if (looks_up && length(parts) && rlang::is_string(parts[[1]])) {
     note("variables", parts[[1]])
   }
   walk_call(head, parts, local, found)

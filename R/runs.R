@@ -59,7 +59,9 @@ as_table <- function(rows, ...) {
 
 #' @export
 print.safefit_run <- function(x, ...) {
-  cat("<safefit ", x$kind, ": ", x$status, if (!is.null(x$device)) paste(", on the", x$device), ">\n", sep = "")
+  cat(
+    "<safefit ", x$kind, ": ", x$status, if (!is.null(x$device)) paste(", on the", x$device), ">\n", sep = ""
+  )
   if (nrow(x$attempts) > 1 || x$status != "ok") {
     shown <- c("attempt", "outcome", "signal", "cause", "epoch", "seconds", "changes")
     print(x$attempts[shown], row.names = FALSE)

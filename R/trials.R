@@ -88,7 +88,9 @@ plot.safefit_comparison <- function(x, ...) {
     xlim = c(0, max(time, 1e-3, na.rm = TRUE)), ylim = c(0.5, 2 * nrow(results) + 1),
     xlab = if (by_step) "milliseconds a step" else "seconds", ...
   )
-  note <- ifelse(failed, paste0(": ", results$outcome, ", ", results$cause), ifelse(differs, ": other numbers", ""))
+  note <- ifelse(
+    failed, paste0(": ", results$outcome, ", ", results$cause), ifelse(differs, ": other numbers", "")
+  )
   graphics::text(0, rows + 0.8, paste0(results$name, note), adj = 0, col = ifelse(failed | differs, 2, 1))
   invisible(x)
 }

@@ -74,7 +74,9 @@ peers <- function(kind, epochs, calls = 1) {
 }
 
 benchmarks <- list(
-  iris = function() race("Iris, 50 epochs, a new model in a warm worker", c(both("iris", 50), peers("iris", 50))),
+  iris = function() race(
+    "Iris, 50 epochs, a new model in a warm worker", c(both("iris", 50), peers("iris", 50))
+  ),
   conv = function() race("Convolutional, 10 epochs, a new model in a warm worker", both("conv", 10)),
   twenty = function() {
     loop <- function(fit, predict) {
@@ -98,12 +100,17 @@ benchmarks <- list(
     race("Convolutional, an R callback at each batch's end", both("conv", 5, callbacks = at_batches))
   },
   cold = function() {
-    import <- function() seconds(system2(reticulate::py_config()$python, c("-c", "'import tensorflow'"), stderr = FALSE))
+    import <- function() {
+      seconds(system2(reticulate::py_config()$python, c("-c", "'import tensorflow'"), stderr = FALSE))
+    }
     cold <- function() {
       safe_stop_workers()
       training(safe_fit, "iris", 5)()
     }
-    race("Iris, 5 epochs, with no worker yet", list("fit()" = training(fit, "iris", 5), "safe_fit()" = cold, "one import" = import))
+    race(
+      "Iris, 5 epochs, with no worker yet",
+      list("fit()" = training(fit, "iris", 5), "safe_fit()" = cold, "one import" = import)
+    )
   },
   crash = function() {
     recovery <- function() {
@@ -116,12 +123,17 @@ benchmarks <- list(
       suppressWarnings(suppressMessages(training(safe_fit, "iris", 3, callbacks = list(kill))()))
       ends[[3]] - ends[[2]]
     }
-    race("Iris, from a kill to the end of the next epoch", list("one trace" = training(fit, "iris", 1), recovery = recovery))
+    race(
+      "Iris, from a kill to the end of the next epoch",
+      list("one trace" = training(fit, "iris", 1), recovery = recovery)
+    )
   },
   fastest = function() {
     settings <- with(problem("conv", package), suppressMessages(tf_compare(model, x, y))$fastest)
     training(safe_fit, "iris", 1, settings = settings)()
-    ways <- list("fit()" = training(fit, "conv", 20), "safe_fit()" = training(safe_fit, "conv", 20, settings = settings))
+    ways <- list(
+      "fit()" = training(fit, "conv", 20), "safe_fit()" = training(safe_fit, "conv", 20, settings = settings)
+    )
     race(paste("Convolutional, 20 epochs, with", format(settings)), ways)
   },
   large = function() {
@@ -145,7 +157,10 @@ benchmarks <- list(
         seconds(stopifnot(safe_map(1:4, run, settings = tf_settings(threads = 1))$status == "ok"))
       }
     }
-    race("safe_map(), four runs with one thread each", list("two daemons" = on_daemons(2), "one daemon" = on_daemons(1)), 2)
+    race(
+      "safe_map(), four runs with one thread each",
+      list("two daemons" = on_daemons(2), "one daemon" = on_daemons(1)), 2
+    )
   }
 )
 

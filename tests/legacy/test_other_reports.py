@@ -4,7 +4,7 @@ import sys
 
 import pytest
 from safefit import diagnose
-from stacks import PROGRAMS, python, safefit
+from stacks import PROGRAMS, WITH_GPU, python, safefit
 
 NGRAPH = PROGRAMS / "under_ngraph.py"
 
@@ -77,10 +77,14 @@ def test_004_xla_cpu_is_no_gpu(interpreter):
 
 
 def test_004_missing_ptxas_and_libdevice_are_found_and_cuda_dir_is_the_fix(tmp_path, monkeypatch):
-    from stacks import WITH_GPU
+    # In a mount namespace of its own, where any CUDA of this machine is out of sight.
+    wrapper = tmp_path / "python"
+    inside = f'mount -t tmpfs none /usr/local && exec "{python("tf2.6")}" "$@"'
+    wrapper.write_text(f"#!/bin/sh\nexec unshare -rm sh -c '{inside}' - \"$@\"\n")
+    wrapper.chmod(0o755)
 
     def tools():
-        findings = safefit("doctor", python("tf2.6"), PATH="/usr/bin:/bin", **WITH_GPU)["findings"]
+        findings = safefit("doctor", wrapper, CUDA_HOME="", CUDA_PATH="", PATH="/usr/bin:/bin", **WITH_GPU)["findings"]
         return next(f for f in findings if f["check"] == "XLA tools")
 
     monkeypatch.chdir(tmp_path)

@@ -186,6 +186,18 @@ def test_lora_on_a_model_loaded_from_a_file(keras3, tmp_path):
     assert_same_as_fit(keras3, program)
 
 
+def test_a_keras_2_model_loaded_from_a_saved_model(keras, tmp_path):
+    if is_keras3(keras):
+        pytest.skip("Keras 3 cannot load one")
+
+    def program(fit):
+        small(keras, metrics=["mae"]).save(str(tmp_path))
+        model = keras.models.load_model(str(tmp_path))
+        return model, fit(model, X, Y, verbose=0).history
+
+    assert_same_as_fit(keras, program)
+
+
 def test_module_loaded_by_path_with_autograph(keras, tmp_path, monkeypatch):
     path = tmp_path / "own_loss.py"
     path.write_text(

@@ -7,7 +7,9 @@ test_that("a crash is a condition that says what happened, and the run can be re
     "aborted \\(SIGABRT\\) in epoch 2. Your R session is unharmed.*checkpoint of epoch 1",
     class = "safefit_crash"
   )
-  expect_identical(list(error$epoch, error$run$attempts$signal, error$diagnosis$cause), list(2L, "SIGABRT", "unknown"))
+  expect_identical(
+    list(error$epoch, error$run$attempts$signal, error$diagnosis$cause), list(2L, "SIGABRT", "unknown")
+  )
   expect_length(error$history$metrics$loss, 1)
   expect_match(readLines(error$log), "Fatal Python error", all = FALSE)
   withr::local_pdf(NULL)
@@ -30,7 +32,9 @@ test_that("recovery is a warning, also in safe mode, where errors keep their cla
   expect_identical(safe_last_run()$attempts$outcome, c("crash", "ok"))
   skip_if_not_installed("reticulate", "1.31") # Before that, a Python exception is only its text.
   doomed <- small_model(dying_layer(step = 1L))
-  error <- expect_error(with_safe_mode(doomed$fit(x, y, verbose = 0L), control = stop_at_crash), class = "safefit_crash")
+  error <- expect_error(
+    with_safe_mode(doomed$fit(x, y, verbose = 0L), control = stop_at_crash), class = "safefit_crash"
+  )
   expect_identical(error$run$attempts$signal, "SIGABRT")
   expect_false(safe_mode(FALSE))
 })
@@ -38,14 +42,18 @@ test_that("recovery is a warning, also in safe mode, where errors keep their cla
 test_that("Ctrl-C is an R interrupt, and the model has the training done so far", {
   skip_on_os("windows")
   model <- small_model(dying_layer(sprintf("os.kill(%d, signal.SIGINT); time.sleep(0.5)", Sys.getpid())))
-  outcome <- tryCatch(safe_fit(model, x, y, epochs = 1000, verbose = 0), interrupt = function(i) "interrupted")
+  outcome <- tryCatch(
+    safe_fit(model, x, y, epochs = 1000, verbose = 0), interrupt = function(i) "interrupted"
+  )
   expect_identical(c(outcome, safe_last_run()$status), c("interrupted", "interrupted"))
   expect_length(safe_last_run()$history$metrics$loss, 1)
   expect_equal(model$optimizer$iterations$numpy(), 5)
 })
 
 test_that("tf_diagnose() takes lines, and shows text as text", {
-  found <- tf_diagnose(c("Epoch 1/1", "F a.cc:1] Check failed: IsAligned() {stop('run')} %s"), exit_status = 134)
+  found <- tf_diagnose(
+    c("Epoch 1/1", "F a.cc:1] Check failed: IsAligned() {stop('run')} %s"), exit_status = 134
+  )
   expect_identical(found$cause, "memory-misaligned")
   expect_output(print(found), "{stop('run')} %s", fixed = TRUE)
 })

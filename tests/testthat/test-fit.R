@@ -3,7 +3,9 @@ test_that("safe_fit() is fit(), twice in a row, with the package's own defaults"
   histories <- expect_same_as_fit(function(fit) {
     model <- small_model(layer_batch_normalization(), layer_dropout(rate = 0.2))
     first <- fit(model, x, y, validation_split = 0.25)
-    second <- do.call(fit, list(object = model, x, y, epochs = 4, initial_epoch = 2, sample_weight = abs(x[, 1])))
+    second <- do.call(
+      fit, list(object = model, x, y, epochs = 4, initial_epoch = 2, sample_weight = abs(x[, 1]))
+    )
     list(model, first, second)
   })
   expect_length(histories[[1]]$metrics$loss, if (is_keras3) 1 else 10)
@@ -31,9 +33,13 @@ test_that("named lists, data frames, sparse matrices and Keras' callbacks work",
 test_that("a model with no R method takes R's numbers and data, and its history plots", {
   skip_if(front_end != "bare")
   seed_all()
-  expected <- small_model()$fit(x, y, epochs = 2L, batch_size = 16L, validation_data = reticulate::tuple(x, y), verbose = 0L)
+  expected <- small_model()$fit(
+    x, y, epochs = 2L, batch_size = 16L, validation_data = reticulate::tuple(x, y), verbose = 0L
+  )
   seed_all()
-  history <- safe_fit(small_model(), as.data.frame(x), y, epochs = 2, batch_size = 16, validation_data = list(x, y), verbose = 0)
+  history <- safe_fit(
+    small_model(), as.data.frame(x), y, epochs = 2, batch_size = 16, validation_data = list(x, y), verbose = 0
+  )
   expect_identical(history$metrics$val_loss, unlist(expected$history$val_loss))
   expect_output(print(history), "Epochs: 2")
   withr::local_pdf(NULL)
@@ -67,8 +73,12 @@ test_that("settings are read back, and a late Sys.setenv() reaches the worker", 
   withr::local_envvar(LATE = "yes")
   look <- function() reticulate::import("os")$getenv("LATE")
   expect_identical(safe_run(look), "yes")
-  safe_predict(small_model(), x, verbose = 0, settings = tf_settings(grappler = c(remapping = FALSE), threads = 1))
-  expect_mapequal(safe_last_run()$settings$in_effect, list(grappler = list(remapping = FALSE), threads = 1L, device = "cpu"))
+  safe_predict(
+    small_model(), x, verbose = 0, settings = tf_settings(grappler = c(remapping = FALSE), threads = 1)
+  )
+  expect_mapequal(
+    safe_last_run()$settings$in_effect, list(grappler = list(remapping = FALSE), threads = 1L, device = "cpu")
+  )
   expect_output(print(safe_last_run()), "In effect: tf_settings(", fixed = TRUE)
 })
 

@@ -13,7 +13,10 @@ test_that("on daemons, a crash or a lost daemon costs one row, and finished runs
     if (what == "crash") reticulate::import("os")$abort()
     if (what == "lose") psutil$Process()$parent()$parent()$kill()
     if (what == "lose") Sys.sleep(60)
-    c(stats::runif(1) + offset, reticulate::import("numpy")$random$rand(), as.numeric(Sys.getenv("OMP_NUM_THREADS", 0)))
+    c(
+      stats::runif(1) + offset, reticulate::import("numpy")$random$rand(),
+      as.numeric(Sys.getenv("OMP_NUM_THREADS", 0))
+    )
   }
   set.seed(1)
   runs <- safe_map(c("a", "crash", "lose", "b"), task, offset = 1, control = control)

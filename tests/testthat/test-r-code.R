@@ -45,7 +45,9 @@ test_that("R layers, activations, regularizers and captured variables are bit-id
         self$start <- start
       },
       build = function(input_shape) {
-        self$gain <- self$add_weight(name = "gain", shape = list(), initializer = initializer_constant(self$start))
+        self$gain <- self$add_weight(
+          name = "gain", shape = list(), initializer = initializer_constant(self$start)
+        )
       },
       call = function(inputs, ...) {
         steps$assign_add(1)
@@ -53,11 +55,17 @@ test_that("R layers, activations, regularizers and captured variables are bit-id
       }
     )
     model <- keras_model_sequential()
-    layer_dense(model, 8, activation = function(z) z * tf$sigmoid(z), kernel_regularizer = function(w) 0.01 * tf$reduce_sum(w^2))
+    layer_dense(
+      model, 8, activation = function(z) z * tf$sigmoid(z),
+      kernel_regularizer = function(w) 0.01 * tf$reduce_sum(w^2)
+    )
     layer_scale(model, start = 3)
     layer_lambda(model, function(z) z / 2)
     layer_dense(model, 2)
-    compile(model, optimizer = "adam", loss = "mse", metrics = custom_metric("worst", function(a, b) tf$reduce_max(a - b)))
+    compile(
+      model, optimizer = "adam", loss = "mse",
+      metrics = custom_metric("worst", function(a, b) tf$reduce_max(a - b))
+    )
     list(model, fit(model, x, y, epochs = 2), as.numeric(steps), predict(model, x, verbose = 0))
   })
   expect_gte(counts[[2]], 6)
@@ -120,7 +128,9 @@ test_that("an R generator is pulled in the session", {
 test_that("a connection in a closure is named, and an unused one is left behind", {
   journal <- withr::local_connection(file(withr::local_tempfile(), "w"))
   chatty <- small_model(loss = function(a, b) writeLines("x", journal))
-  expect_error(safe_fit(chatty, x, y), "`journal` cannot be sent.*connection.*safe_run", class = "safefit_error")
+  expect_error(
+    safe_fit(chatty, x, y), "`journal` cannot be sent.*connection.*safe_run", class = "safefit_error"
+  )
   expect_identical(safe_run(function(a) a + 1, list(1)), 2)
 })
 

@@ -135,6 +135,8 @@ def is_stale(obj: Any) -> bool:
     """A leftover of an earlier trace or fit, which no later one reads."""
     if issubclass(type(obj), io.IOBase):
         return bool(obj.closed)
+    if type(obj).__name__ == "_SignatureMap":  # How a loaded SavedModel is served, not trained.
+        return True
     if any(base.__name__ == "Tracer" for base in type(obj).__mro__):
         return True
     return _from_tensorflow(type(obj)) and tf_private.is_symbolic(obj)

@@ -71,9 +71,8 @@ def run_item(task: Mapping[str, Any], options: code_job.Options, neighbours: int
 @contextlib.contextmanager
 def _share_of_machine(settings: Mapping[str, Any], neighbours: int) -> Iterator[dict[str, Any]]:
     """An equal share of the cores, and a GPU that no other item has locked, or else none."""
-    cores = (
-        len(psutil.Process().cpu_affinity()) if hasattr(psutil.Process, "cpu_affinity") else os.cpu_count()
-    )
+    allowed = getattr(psutil.Process(), "cpu_affinity", None)  # macOS has none.
+    cores = len(allowed()) if allowed else os.cpu_count()
     share: dict[str, Any] = {"threads": max(1, (cores or 1) // neighbours)} if neighbours > 1 else {}
     env = environment.for_worker(_frontend.current().environment(), settings)
     if neighbours == 1 or not gpu.may_be_used(env):

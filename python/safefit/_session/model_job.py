@@ -71,7 +71,9 @@ class ModelJob:
             call = mirror.send(
                 (travelling, adapter.read_globals(), custom), name="callbacks", with_changes=False
             )
-            how = launch.worker(adapter, needs_r=mirror.holds_r_code)
+            # A worker inside Rscript can do plain jobs too, which saves starting another.
+            job.supervisor.hosts_r |= mirror.holds_r_code
+            how = launch.worker(adapter, needs_r=job.supervisor.hosts_r)
             job.warm(how)
             (folder / model_files.STRUCTURE).write_bytes(structure.data)
             (folder / model_files.CALL).write_bytes(call)

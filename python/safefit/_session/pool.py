@@ -39,6 +39,7 @@ class Supervisor:
             self._process.stdin.write(f"{key.hex()}\n".encode())
         self.connection = channel.connect(self._read_address(), key)
         self.job: Any = None
+        self.hosts_r = False
         self.worker: psutil.Process | None = None
         self.kept: Any = None  # What the worker holds of the last model.
         self.recent_job_folders: collections.deque[Path] = collections.deque(maxlen=directory.KEEP_DATA_OF)

@@ -70,7 +70,12 @@ def _cuda_roots(folder: str) -> List[str]:
     flag = re.search(r'xla_gpu_cuda_data_dir=(?:"([^"]*)"|(\S+))', os.environ.get("XLA_FLAGS", ""))
     roots = [flag and (flag.group(1) or flag.group(2)), os.environ.get("CUDA_HOME"), "/opt/cuda", sys.prefix]
     roots += [os.path.join(folder, "..", "nvidia", "cuda_nvcc"), os.environ.get("CUDA_PATH")]
-    return [root for root in roots if root] + glob.glob("/usr/local/cuda*")
+    return [root for root in roots if root] + sorted(glob.glob("/usr/local/cuda*"))
+
+
+def _runtimes_in(folders: List[str]) -> List[str]:
+    paths = (path for f in folders for path in glob.glob(os.path.join(glob.escape(f), "*cudart*")))
+    return sorted(set(map(os.path.basename, paths)))
 
 
 def system() -> None:
@@ -88,9 +93,8 @@ def system() -> None:
     capabilities = re.search(r"TF_CUDA_COMPUTE_CAPABILITIES +([\d, ]+)", header)
     answer("is_cuda_build", is_cuda and is_cuda.group(1) == "True")
     answer("capabilities", capabilities and [int(n) for n in re.findall(r"\d+", capabilities.group(1))])
-    searched = _library_folders() + glob.glob("/usr/local/cuda*/lib64") + ["/usr/lib/x86_64-linux-gnu"]
-    runtimes = [p for f in searched for p in glob.glob(os.path.join(glob.escape(f), "*cudart*"))]
-    answer("runtimes", sorted({os.path.basename(path) for path in runtimes}))
+    usual = glob.glob("/usr/local/cuda*/lib64") + ["/usr/lib/x86_64-linux-gnu"]
+    answer("runtimes", _runtimes_in(_library_folders()) or _runtimes_in(usual))
     roots = _cuda_roots(folder)
     on_path = os.pathsep.join([os.path.join(root, "bin") for root in roots] + [os.environ.get("PATH", "")])
     answer("ptxas", shutil.which("ptxas", path=on_path))
@@ -165,7 +169,7 @@ def opencl() -> None:
 def _train(tf: Any, kind: str) -> None:
     numpy, layers = importlib.import_module("numpy"), tf.keras.layers
     first = {"convolutional": layers.Conv2D(2, 2), "recurrent": layers.LSTM(2)}.get(kind, layers.Dense(2))
-    x = numpy.ones((4, 3, 3) if kind == "recurrent" else (4, 3, 3, 1), "float32")
+    x = numpy.ones({"convolutional": (4, 3, 3, 1), "recurrent": (4, 3, 3)}.get(kind, (4, 3)), "float32")
     model = tf.keras.Sequential([first, layers.Flatten(), layers.Dense(1, "tanh")])
     has_switch = "jit_compile" in inspect.signature(model.compile).parameters
     model.compile("sgd", "mse", **({"jit_compile": kind == "XLA"} if has_switch else {}))

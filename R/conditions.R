@@ -1,5 +1,13 @@
 # Evaluates a call into the core, and signals its warnings and errors as R conditions.
 with_conditions <- function(code, call) {
+  # A jump that Python never saw, as from a callback, must not leave the worker training.
+  was_inside <- isTRUE(the$inside)
+  has_returned <- FALSE
+  the$inside <- TRUE
+  on.exit({
+    the$inside <- was_inside
+    if (!has_returned && !was_inside) the$bridge$abandon()
+  })
   outcome <- withRestarts(
     withCallingHandlers(
       withVisible(code),
@@ -12,6 +20,7 @@ with_conditions <- function(code, call) {
     ),
     safefit_failed = function() NULL
   )
+  has_returned <- TRUE
   signal_pending(call)
   if (outcome$visible) outcome$value else invisible(outcome$value)
 }

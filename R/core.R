@@ -91,12 +91,14 @@ helpers <- function() {
   )
 }
 
+# Returns whether the user interrupted, since some versions of reticulate let that jump past Python.
 write_console <- function(stream, text) {
-  if (stream == "stdout") {
-    cat(text)
-    utils::flush.console()
-  } else {
-    message(text, appendLF = FALSE, domain = NA)
-  }
-  NULL
+  tryCatch(
+    {
+      if (stream == "stdout") cat(text) else message(text, appendLF = FALSE, domain = NA)
+      utils::flush.console()
+      FALSE
+    },
+    interrupt = function(interrupt) TRUE
+  )
 }

@@ -7,6 +7,7 @@ from safefit import diagnose
 from stacks import PROGRAMS, WITH_GPU, python, safefit
 
 NGRAPH = PROGRAMS / "under_ngraph.py"
+PLAIDML = {"PLAIDML_EXPERIMENTAL": "1", "PLAIDML_DEVICE_IDS": "llvm_cpu.0"}
 
 
 @pytest.fixture
@@ -31,20 +32,19 @@ def test_001_an_illegal_instruction_in_the_import(on_processor):
 
 
 def test_001_an_illegal_instruction_in_the_plug_in(on_processor):
-    diagnosis = safefit("run", on_processor("Opteron_G5", "tf1.14"), NGRAPH, "CPU", "tf.keras")["diagnosis"]
+    diagnosis = safefit("run", on_processor("Opteron_G5", "tf1.14"), NGRAPH, "CPU")["diagnosis"]
     assert diagnosis["cause"] == "illegal-instruction"
     assert "site-packages/ngraph_bridge/" in diagnosis["evidence"][0]
 
 
 def test_001_a_plug_ins_failure_is_the_plug_ins():
-    chosen = {"PLAIDML_EXPERIMENTAL": "1", "PLAIDML_DEVICE_IDS": "llvm_cpu.0"}
-    diagnosis = safefit("run", python("tf1.14"), NGRAPH, "PLAIDML", "tf.keras", **chosen)["diagnosis"]
+    diagnosis = safefit("run", python("tf1.14"), NGRAPH, "PLAIDML", "accuracy", **PLAIDML)["diagnosis"]
     assert (diagnosis["cause"], "nGraph" in diagnosis["summary"]) == ("backend-plugin-failure", True)
 
 
 def test_001_a_nan_loss_with_exit_status_0_is_flagged():
-    assert safefit("run", python("tf1.14"), NGRAPH, "NONE", "keras")["diagnosis"] is None
-    run = safefit("run", python("tf1.14"), NGRAPH, "CPU", "keras")
+    assert safefit("run", python("tf1.14"), NGRAPH, "NONE")["diagnosis"] is None
+    run = safefit("run", python("tf1.14"), NGRAPH, "PLAIDML", **PLAIDML)
     assert (run["attempts"][0]["exit_status"], run["diagnosis"]["cause"]) == (0, "non-finite-loss")
 
 
@@ -84,7 +84,9 @@ def test_004_missing_ptxas_and_libdevice_are_found_and_cuda_dir_is_the_fix(tmp_p
     wrapper.chmod(0o755)
 
     def tools():
-        findings = safefit("doctor", wrapper, CUDA_HOME="", CUDA_PATH="", PATH="/usr/bin:/bin", **WITH_GPU)["findings"]
+        findings = safefit("doctor", wrapper, CUDA_HOME="", CUDA_PATH="", PATH="/usr/bin:/bin", **WITH_GPU)[
+            "findings"
+        ]
         return next(f for f in findings if f["check"] == "XLA tools")
 
     monkeypatch.chdir(tmp_path)

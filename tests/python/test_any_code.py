@@ -135,7 +135,9 @@ def test_a_real_illegal_instruction_names_its_library(script, tmp_path):
     (tmp_path / "trap.c").write_text("void trap(void) { __builtin_trap(); }")
     subprocess.run(["cc", "-shared", "-o", tmp_path / "libplug.so", tmp_path / "trap.c"], check=True)
     with pytest.raises(safefit.SafefitCrash, match=r"(?s)SIGILL.*libplug\.so"):
-        safefit.safe_run(script(f"import ctypes; ctypes.CDLL({str(tmp_path / 'libplug.so')!r}).trap()"))
+        safefit.safe_run(
+            script(f"import ctypes, gc; gc.collect(); ctypes.CDLL({str(tmp_path / 'libplug.so')!r}).trap()")
+        )
 
 
 def test_a_report_keeps_private_things_out_and_text_as_text(script, tmp_path):

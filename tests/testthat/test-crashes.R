@@ -16,7 +16,7 @@ test_that("a crash is a condition that says what happened, and the run can be re
   expect_no_error(plot(error$run))
 
   resumed <- rscript(sprintf(
-    "done <- safefit::safe_resume('%s'); cat('epochs', length(done$history$metrics$loss), length(done$model$weights), '\n')",
+    "with(safefit::safe_resume('%s'), cat('epochs', length(history$metrics$loss), length(model$weights)))",
     error$run$dir
   ))
   expect_match(resumed, "epochs 3 4", all = FALSE)

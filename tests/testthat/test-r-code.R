@@ -142,7 +142,8 @@ test_that("safe_run() gives a function's value, output and error, and runs scrip
   error <- expect_error(safe_run(function() rlang::abort("mine", "my_error")), class = "safefit_job_error")
   expect_s3_class(error$parent, "my_error")
   script <- withr::local_tempfile(fileext = ".R", lines = c(
-    "cat(commandArgs(TRUE), reticulate::import('tensorflow')$config$threading$get_intra_op_parallelism_threads())"
+    "threading <- reticulate::import('tensorflow')$config$threading",
+    "cat(commandArgs(TRUE), threading$get_intra_op_parallelism_threads())"
   ))
   suppressMessages(expect_output(safe_run(script, "a b", tf_settings(threads = 3)), "a b 3"))
 })

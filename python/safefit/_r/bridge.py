@@ -11,7 +11,7 @@ from .._config import options
 from .._config.options import Control, Settings
 from .._config.project_file import resolve
 from .._diagnosis.diagnosis import Diagnosis, Evidence
-from .._session import interception
+from .._session import interception, pool
 from .frontend import RFrontend, plain
 from .stand_in import StandIn, as_keras_expects
 
@@ -40,6 +40,13 @@ def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
 
 def take_pending() -> list[dict[str, Any]]:
     return _front().take_pending()
+
+
+def abandon() -> None:
+    """Wind up the jobs whose callers R has jumped out of."""
+    for job in pool.current().busy_jobs():
+        if job.is_awaited:
+            job.abandon()
 
 
 def has_failed() -> bool:

@@ -22,7 +22,8 @@ class RFrontend(Frontend):
         self._pending: list[BaseException] = []
 
     def write(self, stream: str, text: str) -> None:
-        self.r.write(stream, text.replace("\0", ""))
+        if self.r.write(stream, text.replace("\0", "")):
+            raise KeyboardInterrupt
 
     def warn(self, warning: Warning) -> None:
         self._pending.append(warning)

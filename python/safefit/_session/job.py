@@ -59,10 +59,11 @@ class Job:
         self.serve: Callable[[Message], Message | None] | None = None
         self._serving = 0
         self.failure: BaseException | None = None
-        self.announce_device = False
+        self.collect: Callable[[], Any] = self.close
+        self.announce_device = self.is_awaited = False
         self.idle_seconds = pool.idle_seconds()
         self._is_new = existing is None
-        self._finished = self._is_polling = self._mid_message = self._mid_line = False
+        self._finished = self._mid_message = self._mid_line = False
         self._pool = pool.current()
         keeps_cure = not quiet and self.control["on_crash"] == "recover"
         self.cure = {
@@ -150,26 +151,23 @@ class Job:
         return message
 
     def has_finished(self) -> bool:
-        while not (self._finished or self._is_polling) and self.poll(0):
+        while not (self._finished or self.is_awaited) and self.poll(0):
             pass
         return self._finished
 
     def poll(self, timeout: float) -> bool:
-        self._is_polling = True
         try:
-            try:
-                message = self.receive(timeout)
-            except (EOFError, OSError):
-                self._lose_supervisor("crashed")
-                return False
-            if message:
-                self.handle(message)
-            return message is not None
-        finally:
-            self._is_polling = False
+            message = self.receive(timeout)
+        except (EOFError, OSError):
+            self._lose_supervisor("crashed")
+            return False
+        if message:
+            self.handle(message)
+        return message is not None
 
     def wait(self) -> None:
         """Until the run ends. An interrupt, or an error in the user's code, is kept in `failure`."""
+        self.is_awaited = True
         while not self._finished:
             try:
                 while not self._finished:
@@ -180,6 +178,13 @@ class Job:
                     self._lose_supervisor("interrupted")
                 self.failure = self.failure or error
                 self.interrupt()
+
+    def abandon(self) -> None:
+        self.failure = KeyboardInterrupt()
+        self.interrupt()
+        self.wait()
+        with contextlib.suppress(KeyboardInterrupt):
+            self.collect()
 
     def interrupt(self) -> None:
         if not self._finished:

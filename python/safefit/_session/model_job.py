@@ -109,7 +109,7 @@ class ModelJob:
         reuse: Mapping[str, Any] | None = None,
     ) -> None:
         self.exchange = Exchange(self.job, self.adapter, self.model, mirror, staying, sources)
-        self.job.serve = self.exchange.serve
+        self.job.serve, self.job.collect = self.exchange.serve, self.collect
         self.job.supervisor.kept = None
         own = (c for c in travelling if "History" in objects.keras_bases(type(c)))
         self._history = next(own, None)

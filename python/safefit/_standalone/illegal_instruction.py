@@ -4,14 +4,17 @@ Python's own report shows Python frames alone, which never tell a plug-in from T
 """
 
 import ctypes
+import mmap
 import os
 import platform
 import signal
 import sys
 from typing import Any, List
 
+_EXECUTABLE: Any = {"prot": 7}  # PROT_READ | PROT_WRITE | PROT_EXEC
 _SA_SIGINFO = 4
-_ADDRESS_OFFSET = 16
+_CODE_OFFSET, _ADDRESS_OFFSET = 8, 16  # In siginfo_t.
+_Handler = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)
 _KEEP_ALIVE: List[Any] = []
 
 
@@ -39,23 +42,37 @@ def _library_at(address: int) -> str:
     return "code that was compiled while running"
 
 
+def _with_aligned_stack(function: Any) -> int:
+    """qemu 7 enters signal handlers with a misaligned stack, on which Python segfaults."""
+    address = ctypes.c_void_p.from_buffer(function).value or 0
+    # push rbp; mov rbp, rsp; and rsp, -16; mov rax, address; call rax; leave; ret
+    code = bytes.fromhex("554889e54883e4f048b8") + address.to_bytes(8, "little") + bytes.fromhex("ffd0c9c3")
+    try:
+        page = mmap.mmap(-1, len(code), **_EXECUTABLE)
+    except PermissionError:
+        return address
+    page.write(code)
+    _KEEP_ALIVE.append(page)
+    return ctypes.addressof(ctypes.c_char.from_buffer(page))
+
+
 def install() -> None:
     if sys.platform != "linux" or platform.machine() != "x86_64":
         return
     libc, previous = ctypes.CDLL(None), _Action()
 
     def report(number: int, info: int, context: int) -> None:
-        libc.sigaction(number, ctypes.byref(previous), None)
-        if ctypes.c_int.from_address(info + 8).value <= 0:  # Sent by kill(), not by the processor.
-            getattr(libc, "raise")(number)
-            return
-        # Returning runs the instruction again, this time under the earlier handler.
-        address = ctypes.c_size_t.from_address(info + _ADDRESS_OFFSET).value
-        code = ctypes.string_at(address, 6)
-        found = instruction_set(code), " ".join(map("{:02x}".format, code)), _library_at(address)
-        os.write(2, "\n[safefit] Illegal instruction ({}: {}) in {}\n".format(*found).encode())
+        if ctypes.c_int.from_address(info + _CODE_OFFSET).value > 0:  # Not sent by kill().
+            address = ctypes.c_size_t.from_address(info + _ADDRESS_OFFSET).value
+            code = ctypes.string_at(address, 6)
+            found = instruction_set(code), " ".join(map("{:02x}".format, code)), _library_at(address)
+            os.write(2, "\n[safefit] Illegal instruction ({}: {}) in {}\n".format(*found).encode())
+        if previous.handler and previous.handler != signal.SIG_IGN:  # Python's own report of its stack.
+            _Handler(previous.handler)(number, info, context)
+        libc.signal(number, None)
+        getattr(libc, "raise")(number)
 
-    handler = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p)(report)
-    action = _Action(handler=ctypes.cast(handler, ctypes.c_void_p), flags=_SA_SIGINFO)
+    handler = _Handler(report)
+    action = _Action(handler=_with_aligned_stack(handler), flags=_SA_SIGINFO)
     libc.sigaction(int(signal.SIGILL), ctypes.byref(action), ctypes.byref(previous))
     _KEEP_ALIVE.append(handler)

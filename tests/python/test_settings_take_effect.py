@@ -10,7 +10,12 @@ from safefit import Settings
 
 XLA_RAN = "Compiled cluster using XLA"
 MLIR_DID_NOTHING = "None of the MLIR Optimization Passes are enabled"
-VERBOSE_MLIR = {"TF_CPP_VMODULE": "mlir_graph_optimization_pass=1"}
+MLIR_PASS_RAN = "MLIR Graph Optimization Passes. Enabled: 1"
+# The flag turns the bridge on, so that `mlir=False` has something to turn off.
+VERBOSE_MLIR = {
+    "TF_CPP_VMODULE": "mlir_graph_optimization_pass=1",
+    "TF_XLA_FLAGS": "--tf_mlir_enable_mlir_bridge=true",
+}
 
 
 def observe():
@@ -40,8 +45,7 @@ def test_switching_things_on():
         observe, settings=Settings(onednn=True, mlir=True, deterministic=True, env=VERBOSE_MLIR)
     )
     assert seen == {"fused": True, "onednn": True, "demands_seed": True}
-    assert MLIR_DID_NOTHING not in last_log()
-    assert "MLIR Graph Optimization Passes. Enabled: 1" in last_log()
+    assert MLIR_PASS_RAN in last_log()
 
 
 @pytest.mark.parametrize("grappler", [False, {"remapping": False}])
@@ -59,7 +63,7 @@ def test_switching_things_off(grappler, tmp_path):
     assert safefit.safe_run(observe, settings=Settings(**asked)) == dict.fromkeys(
         ("fused", "onednn", "demands_seed"), False
     )
-    assert MLIR_DID_NOTHING in last_log()
+    assert (MLIR_DID_NOTHING in last_log(), MLIR_PASS_RAN in last_log()) == (True, False)
     assert safefit.safe_last_run().settings == {"asked": asked, "in_effect": asked}
     assert dict(os.environ) == before
 

@@ -170,10 +170,10 @@ def _train(tf: Any, kind: str) -> None:
     numpy, layers = importlib.import_module("numpy"), tf.keras.layers
     first = {"convolutional": layers.Conv2D(2, 2), "recurrent": layers.LSTM(2)}.get(kind, layers.Dense(2))
     x = numpy.ones({"convolutional": (4, 3, 3, 1), "recurrent": (4, 3, 3)}.get(kind, (4, 3)), "float32")
-    model = tf.keras.Sequential([first, layers.Flatten(), layers.Dense(1, "tanh")])
+    model = tf.keras.Sequential([first, layers.Flatten(), layers.Dense(2, "tanh")])
     has_switch = "jit_compile" in inspect.signature(model.compile).parameters
     model.compile("sgd", "mse", **({"jit_compile": kind == "XLA"} if has_switch else {}))
-    model.fit(x, numpy.zeros((4, 1), "float32"), verbose=0)
+    model.fit(x, numpy.zeros((4, 2), "float32"), batch_size=4, verbose=0)
     if kind == "XLA" and not has_switch:
         accepted = inspect.signature(tf.function).parameters
         switch = "jit_compile" if "jit_compile" in accepted else "experimental_compile"

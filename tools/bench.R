@@ -15,8 +15,8 @@ problem <- function(kind, package) {
     y <- diag(3)[as.integer(iris$Species), ]
     model <- layer_dense(keras_model_sequential(input_shape = 4), 16, activation = "relu")
   } else {
-    x <- array(stats::rnorm(4000 * 25), c(4000, 5, 5, 1))
-    y <- x[, 1:4, 1, 1] + stats::rnorm(4000 * 4, sd = 3)
+    x <- array(stats::rnorm(1000 * 25), c(1000, 5, 5, 1))
+    y <- x[, 1:4, 1, 1] + stats::rnorm(1000 * 4, sd = 3)
     model <- keras_model_sequential(input_shape = c(5, 5, 1))
     for (filters in c(16, 16, 32, 32)) layer_conv_2d(model, filters, 3, padding = "same", activation = "relu")
     layer_dense(layer_flatten(model), 32, activation = "relu")

@@ -87,7 +87,7 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
                 self._note(obj, "fixed")
             own = objects.reduce_tensorflow(obj) or functions.reduce_library_closure(obj)
             reduced = own or super().reducer_override(obj)
-            self.met_opaque |= not own and reduced is not NotImplemented
+            self.met_opaque |= reduced is not NotImplemented and not own and not _is_library_code(obj)
             return reduced
         if objects.is_keras_object(cls):
             return self._as_shell(obj)
@@ -101,7 +101,6 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
             self._note(obj, "fixed")
             return reduced
         if cls in self.dispatch_table:
-            self.met_opaque |= cls is types.CellType
             return NotImplemented
         if hasattr(cls, "__getattr__") and _is_plain(cls):
             # Pickle's search for `__setstate__` recurses for ever in most such classes.
@@ -155,10 +154,22 @@ def _weak_reference(target: Any) -> Any:
     return weakref.ref(set() if target is None else target)
 
 
+def _is_library_code(code: Any) -> bool:
+    """Keras makes a few classes at run time, which travel by value but never change."""
+    home = str(code.__module__ if isinstance(code, type) else code.__globals__.get("__name__"))
+    return (
+        code is types.MethodType
+        or home == "collections"
+        or home.startswith("namedtuple_")
+        or objects.is_keras_module(home)
+    )
+
+
 @objects.cached_by_class
 def _is_constant(cls: type) -> bool:
     is_value = issubclass(cls, (tuple, enum.Enum, numbers.Number, types.BuiltinFunctionType))
-    return is_value or cls.__module__.startswith(("inspect", "tensorflow."))
+    is_key = cls.__module__.endswith(".object_identity") or cls.__name__ == "_tuplegetter"
+    return is_value or is_key or cls.__module__.startswith(("inspect", "tensorflow.", "numpy.dtypes"))
 
 
 @objects.cached_by_class

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import codecs
 import contextlib
+import mmap
 import os
 import re
 from pathlib import Path
-from typing import IO, Iterator
+from typing import IO, Any, Iterator
 
 STREAMS = ("stdout", "stderr")
 MAX_READ_BYTES = 1024**2
 MAX_LOG_BYTES = 16 * 1024**2
-_MAX_FILE_BYTES = 64 * 1024**2
+_FREED_AT_ONCE = 64 * 1024**2
 _KEPT_CHARACTERS = 256 * 1024
 _NATIVE_INFO = re.compile(r"^(?:I\d{4} |\d{4}-\d\d-\d\d [\d:.]+: I )[^\]\n]*\] (.*)$", re.MULTILINE)
 _MAX_REMEMBERED_LINES = 200
@@ -23,6 +24,7 @@ class Output:
         self._folder = folder
         self._readers = {s: open(folder / s, "w+b", buffering=0) for s in STREAMS}  # noqa: SIM115
         self._decoders = {s: codecs.getincrementaldecoder("utf-8")("replace") for s in STREAMS}
+        self._freed = dict.fromkeys(STREAMS, 0)
         self.start_up = ""
         self._once: dict[str, str] = {}
 
@@ -41,10 +43,17 @@ class Output:
                 yield stream, self._decoders[stream].decode(reader.read(MAX_READ_BYTES))
 
     def free_disk(self) -> None:
-        # Only a POSIX file in append mode goes on from its new end.
-        for reader in self._readers.values():
-            if os.name == "posix" and reader.tell() > _MAX_FILE_BYTES:
-                reader.truncate(reader.seek(0))
+        """Punch out what has been read. Truncating could lose words that are being written."""
+        punch = getattr(mmap, "MADV_REMOVE", None)  # Linux alone has it.
+        for stream, reader in self._readers.items():
+            start = self._freed[stream]
+            length = (reader.tell() - start) // _FREED_AT_ONCE * _FREED_AT_ONCE
+            if punch is not None and length:
+                self._freed[stream] += length
+                with contextlib.suppress(OSError):
+                    region: Any = mmap.mmap(reader.fileno(), length, offset=start)
+                    with region:
+                        region.madvise(punch)
 
     def remember(self, text: str) -> None:
         """Keep the notices that TensorFlow prints once a process, for later jobs' logs."""

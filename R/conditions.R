@@ -6,12 +6,19 @@ with_conditions <- function(code, call) {
   the$inside <- TRUE
   on.exit({
     the$inside <- was_inside
-    if (!has_returned && !was_inside) the$bridge$abandon()
+    if (!has_returned && !was_inside) {
+      drop_pending_interrupt()
+      the$bridge$abandon()
+    }
   })
   outcome <- withRestarts(
     withCallingHandlers(
       withVisible(code),
       error = function(error) {
+        drop_pending_interrupt()
+        if (inherits(error, "Rcpp::no_such_namespace")) {
+          rlang::interrupt()
+        }
         if (!inherits(error, "safefit_error") && the$bridge$has_failed()) {
           invokeRestart("safefit_failed")
         }
@@ -23,6 +30,12 @@ with_conditions <- function(code, call) {
   has_returned <- TRUE
   signal_pending(call)
   if (outcome$visible) outcome$value else invisible(outcome$value)
+}
+
+# Old reticulate tells both R and Python of one Ctrl-C. R's copy then strikes later, often inside
+# Rcpp, which reports it as a missing namespace.
+drop_pending_interrupt <- function() {
+  tryCatch(Sys.sleep(0.001), interrupt = function(interrupt) NULL)
 }
 
 # reticulate makes a RuntimeError of an error in an R callback, but keeps its parts.

@@ -13,7 +13,7 @@ test_that("a crash is a condition that says what happened, and the run can be re
   expect_length(error$history$metrics$loss, 1)
   expect_match(readLines(error$log), "Fatal Python error", all = FALSE)
   withr::local_pdf(NULL)
-  expect_no_error(plot(error$run))
+  expect_error(plot(error$run), NA)
 
   resumed <- rscript(sprintf(
     "with(safefit::safe_resume('%s'), cat('epochs', length(history$metrics$loss), length(model$weights)))",

@@ -10,7 +10,7 @@ test_that("safe_fit() is fit(), twice in a row, with the package's own defaults"
   })
   expect_length(histories[[1]]$metrics$loss, if (is_keras3) 1 else 10)
   withr::local_pdf(NULL)
-  expect_no_error(print(plot(histories[[2]], smooth = FALSE)))
+  expect_error(print(plot(histories[[2]], smooth = FALSE)), NA)
 })
 
 test_that("named lists, data frames, sparse matrices and Keras' callbacks work", {
@@ -43,7 +43,7 @@ test_that("a model with no R method takes R's numbers and data, and its history 
   expect_identical(history$metrics$val_loss, unlist(expected$history$val_loss))
   expect_output(print(history), "Epochs: 2")
   withr::local_pdf(NULL)
-  expect_no_error(plot(history))
+  expect_error(plot(history), NA)
 })
 
 test_that("predictions and evaluations are Keras' own, and progress reaches sink()", {

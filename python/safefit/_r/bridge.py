@@ -47,6 +47,7 @@ def abandon() -> None:
     for job in pool.current().busy_jobs():
         if job.is_awaited:
             job.abandon()
+    _front().take_pending()
 
 
 def has_failed() -> bool:

@@ -1,3 +1,4 @@
+SHELL := /bin/bash
 ENV := $(CURDIR)/.env
 LIBRARY := $(CURDIR)/.build/lib
 export PATH := $(ENV)/bin:$(PATH)

@@ -124,6 +124,10 @@ def test_exit_statuses(status, name, kind):
     assert exit_status.describe(status, windows=True)[:2] == (name, kind)
 
 
+def test_an_empty_log_proves_little():
+    assert diagnose("").confidence == "low"
+
+
 def test_a_mistyped_file_is_no_healthy_log():
     with pytest.raises(SafefitError, match="Cannot read"):
         diagnose("no/such/crash.log")

@@ -59,7 +59,7 @@ def diagnose(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Dia
     remedies = about.get("remedies", []) if verdict.remedies is None else verdict.remedies
     return Diagnosis(
         cause=verdict.cause,
-        confidence=_confidence(verdict, failed=failed),
+        confidence=_confidence(verdict, failed=failed, is_empty=not findings.tail.strip()),
         summary=verdict.summary or about["summary"],
         evidence=shown,
         harmless=[line for line in dict.fromkeys(harmless) if line not in blamed],
@@ -70,8 +70,8 @@ def diagnose(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Dia
     )
 
 
-def _confidence(verdict: Rule, *, failed: bool) -> str:
-    if verdict.cause == "unknown":
+def _confidence(verdict: Rule, *, failed: bool, is_empty: bool) -> str:
+    if verdict.cause == "unknown" or (verdict.cause == "none" and is_empty):
         return "low"
     # Such a fault is real, but runs usually go on from it, so it may not be what ended this one.
     return "medium" if failed and verdict.survivable and verdict.rank < 3 else verdict.confidence

@@ -15,8 +15,8 @@ with_conditions <- function(code, call) {
     withCallingHandlers(
       withVisible(code),
       error = function(error) {
-        drop_pending_interrupt()
         if (inherits(error, "Rcpp::no_such_namespace")) {
+          drop_pending_interrupt()
           rlang::interrupt()
         }
         if (!inherits(error, "safefit_error") && the$bridge$has_failed()) {
@@ -36,6 +36,10 @@ with_conditions <- function(code, call) {
 # Rcpp, which reports it as a missing namespace.
 drop_pending_interrupt <- function() {
   tryCatch(Sys.sleep(0.001), interrupt = function(interrupt) NULL)
+  if (utils::packageVersion("reticulate") < "1.31") {
+    # It also turns the next Python error, whatever that is, into an interrupt.
+    tryCatch(reticulate::py_eval("1/0"), error = function(error) NULL, interrupt = function(interrupt) NULL)
+  }
 }
 
 # reticulate makes a RuntimeError of an error in an R callback, but keeps its parts.
@@ -68,6 +72,7 @@ add_condition_classes <- function(classes) {
 signal_pending <- function(call) {
   for (pending in the$bridge$take_pending()) {
     if (length(pending) == 0) {
+      drop_pending_interrupt()
       rlang::interrupt()
     }
     signal_condition(pending, call)

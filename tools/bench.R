@@ -74,9 +74,10 @@ peers <- function(kind, epochs, calls = 1) {
 }
 
 benchmarks <- list(
-  iris = function() race(
-    "Iris, 50 epochs, a new model in a warm worker", c(both("iris", 50), peers("iris", 50))
-  ),
+  iris = function() {
+    ways <- c(both("iris", 50), peers("iris", 50))
+    race("Iris, 50 epochs, a new model in a warm worker", ways)
+  },
   conv = function() race("Convolutional, 10 epochs, a new model in a warm worker", both("conv", 10)),
   twenty = function() {
     loop <- function(fit, predict) {

@@ -74,6 +74,8 @@ helpers <- function() {
     call_function = call_function,
     random_seed = random_seed,
     set_random_seed = set_random_seed,
+    # Before that, an R function that Python holds cannot be had back.
+    can_carry_code = function() utils::packageVersion("reticulate") >= "1.29",
     box = box,
     unbox = function(box, convert) reticulate::r_to_py(box(), convert = convert),
     freeze = freeze,
@@ -83,8 +85,8 @@ helpers <- function() {
     binding_names = binding_names,
     read_binding = read_binding,
     write_binding = write_binding,
-    is_empty_function = function(fn) identical(as.list(body(fn)), list(quote(`{`))),
-    is_viewer = function(fn) inherits(environment(fn)$self, "KerasMetricsCallbackV2"),
+    is_empty_function = function(fn) is.function(fn) && identical(as.list(body(fn)), list(quote(`{`))),
+    is_viewer = function(fn) is.function(fn) && inherits(environment(fn)$self, "KerasMetricsCallbackV2"),
     viewer_is_watched = function(fn) {
       isTRUE(environment(fn)$self$view_metrics) || tfruns::is_run_active()
     }

@@ -39,6 +39,10 @@ def test_safe_fit_survives_names_cudnn_clears_mlir_and_finishes_on_the_cpu(old_r
     assert printed.count("plain `predict()` runs on the CPU") == 1
 
 
+def test_r_code_is_refused_by_name_under_reticulate_1_28(old_r):
+    assert "needs reticulate 1.29" in old_r("-e", "safefit::safe_run(function() 1)")[1]
+
+
 def test_attaching_too_late_says_so(old_r):
     code = "invisible(reticulate::import('tensorflow')$config$list_physical_devices()); library(safefit)"
     assert "already holds the GPU" in old_r("-e", code, **WITH_GPU)[1]

@@ -11,6 +11,10 @@ skip_if_bare <- function() {
   testthat::skip_if(front_end == "bare", "needs the R package keras3 or keras")
 }
 
+skip_unless_r_code_travels <- function() {
+  testthat::skip_if_not_installed("reticulate", "1.29")
+}
+
 py_keras <- function() {
   if (front_end == "bare") reticulate::import("tensorflow")$keras else getExportedValue(front_end, "keras")
 }

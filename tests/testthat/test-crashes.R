@@ -59,6 +59,7 @@ test_that("tf_diagnose() takes lines, and shows text as text", {
 })
 
 test_that("attaching hides a GPU from the session alone, starts no Python, and can be undone", {
+  skip_unless_r_code_travels()
   skip_on_os("windows")
   driver <- withr::local_tempdir()
   file.create(file.path(driver, "libcuda.so.1"))

@@ -70,6 +70,7 @@ test_that("bad input is refused by name", {
 })
 
 test_that("settings are read back, and a late Sys.setenv() reaches the worker", {
+  skip_unless_r_code_travels()
   withr::local_envvar(LATE = "yes")
   look <- function() reticulate::import("os")$getenv("LATE")
   expect_identical(safe_run(look), "yes")

@@ -17,6 +17,7 @@ test_that("R callbacks run in the session, in order, and steer the training", {
 })
 
 test_that("an R loss travels with its globals, sees them change, and its own changes come back", {
+  skip_unless_r_code_travels()
   withr::defer(rm(list = c("safefit_weight", "safefit_traced"), envir = globalenv()))
   loss <- function(truth, guess) {
     safefit_traced <<- TRUE
@@ -126,6 +127,7 @@ test_that("an R generator is pulled in the session", {
 })
 
 test_that("a connection in a closure is named, and an unused one is left behind", {
+  skip_unless_r_code_travels()
   journal <- withr::local_connection(file(withr::local_tempfile(), "w"))
   chatty <- small_model(loss = function(a, b) writeLines("x", journal))
   expect_error(
@@ -135,6 +137,7 @@ test_that("a connection in a closure is named, and an unused one is left behind"
 })
 
 test_that("safe_run() gives a function's value, output and error, and runs scripts", {
+  skip_unless_r_code_travels()
   outer <- function(...) function() sum(...) * rate
   rate <- 2
   expect_output(value <- safe_run(function(f) print(f()), list(outer(1, 2))), "6")

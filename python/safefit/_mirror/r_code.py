@@ -74,6 +74,11 @@ class RValue:
         return capsule_of(self._box)
 
     def reduce(self, *, strict: bool) -> Any:
+        if not _r().can_carry_code():
+            raise SafefitError(
+                "Sending R code to a worker needs reticulate 1.29 or later. Nothing was run.",
+                [(">", 'Run `install.packages("reticulate")`, or give `safe_run()` a script.')],
+            )
         frozen = _r().freeze(self.capsule())
         if frozen["obstacle"] and strict:
             subject = f"The R object `{self.label}`" if self.label else "An R object"

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import shlex
 from typing import Any, Mapping
+
+from ._process import system
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Dialect:
 
     def settings(self, values: Mapping[str, Any]) -> str:
         if self.name == "cli":
-            return " ".join(f"--set {shlex.quote(pair)}" for pair in _assignments(values))
+            return " ".join(f"--set {system.quote(pair)}" for pair in _assignments(values))
         return self._call("tf_settings" if self.name == "r" else "Settings", values)
 
     def control(self, values: Mapping[str, Any]) -> str:

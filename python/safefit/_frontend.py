@@ -17,7 +17,9 @@ class Frontend:
 
     def write(self, stream: str, text: str) -> None:
         target = sys.stdout if stream == "stdout" else sys.stderr
-        target.write(text)
+        # A redirected stream on Windows cannot take a progress bar.
+        encoding = getattr(target, "encoding", None) or "utf-8"
+        target.write(text.encode(encoding, "replace").decode(encoding))
         target.flush()
 
     def say(self, text: str) -> None:

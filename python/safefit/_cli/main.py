@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     given = parser().parse_args(argv)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # A Windows pipe cannot take a progress bar.
+            stream.reconfigure(errors="replace")  # A Windows pipe cannot take every line of a log.
     _frontend.install(_Terminal(stdout_is_reserved=given.json or given.command == "report"))
     try:
         code, result, text = _COMMANDS[given.command](given)

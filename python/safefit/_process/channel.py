@@ -11,7 +11,10 @@ import queue
 import threading
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client, Listener
+from pathlib import Path
 from typing import Any, Dict
+
+from . import system
 
 Message = Dict[str, Any]
 
@@ -20,14 +23,21 @@ def connect(address: str, key: bytes) -> Any:
     return Client(address, authkey=key)
 
 
+def has_message(connection: Any, timeout: float) -> bool:
+    try:
+        return bool(connection.poll(timeout))
+    except InterruptedError:  # On Windows, a Ctrl-C whose handler raised nothing.
+        return False
+
+
 class Peer:
     """The supervisor's end of a channel. Its threads mean that no peer can block the supervisor.
 
     What arrives goes to `inbox` as (peer, message), and None follows the last message.
     """
 
-    def __init__(self, key: bytes, inbox: queue.Queue[tuple[Peer, Message | None]]) -> None:
-        self._listener = Listener(authkey=key)
+    def __init__(self, key: bytes, inbox: queue.Queue[tuple[Peer, Message | None]], folder: Path) -> None:
+        self._listener = Listener(system.channel_address(folder), authkey=key)
         self._inbox = inbox
         self._outbox: queue.Queue[Message | None] = queue.Queue()
         self._connected = False

@@ -44,7 +44,10 @@ def describe(status: int, *, windows: bool = False) -> Ending:
         return Ending(name, *_KNOWN.get(name, ("signal", "died", "it was stopped by the system")))
     if windows and status == 3:
         return Ending("exit status 3", *_ABORT)
-    return Ending(None, "exit", "exited", "something in it called exit() before the job was done")
+    meaning = "something in it called exit() before the job was done"
+    if windows and status == 1:
+        meaning += ", or Task Manager ended it"
+    return Ending(None, "exit", "exited", meaning)
 
 
 def parse(status: str) -> int:

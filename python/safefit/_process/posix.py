@@ -12,9 +12,13 @@ import fcntl
 import os
 import re
 import resource
+import shlex
+import shutil
 import signal
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Iterator
+
+import psutil
 
 _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
@@ -25,8 +29,12 @@ def spawn_options() -> dict[str, Any]:
     return {"start_new_session": True}
 
 
-def worker_spawn_options() -> dict[str, Any]:
-    return spawn_options()
+def channel_address(folder: Path) -> str:
+    return str(folder / "channel")
+
+
+def quote(argument: str) -> str:
+    return shlex.quote(argument)
 
 
 def become_supervisor() -> None:
@@ -34,6 +42,18 @@ def become_supervisor() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def descendants() -> Iterator[psutil.Process]:
+    """Of the supervisor. Linux gives it those whose parents have gone, and macOS does not."""
+    return iter(psutil.Process().children(recursive=True))
+
+
+def is_running(process: psutil.Process) -> bool:
+    try:
+        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+    except psutil.Error as error:
+        return isinstance(error, psutil.AccessDenied)
 
 
 def end_with_supervisor() -> None:
@@ -57,6 +77,14 @@ def try_lock(file: IO[bytes]) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+def unlock(file: IO[bytes]) -> None:
+    fcntl.flock(file, fcntl.LOCK_UN)
+
+
+def find_rscript() -> str | None:
+    return shutil.which("Rscript")
 
 
 def cache_folder() -> Path:

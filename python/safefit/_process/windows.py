@@ -6,16 +6,26 @@ import sys
 
 assert sys.platform == "win32"
 
+import contextlib
 import ctypes
 import msvcrt
 import os
+import re
+import shutil
 import subprocess
+import winreg
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Iterator
 
-_EXTENDED_LIMIT_INFORMATION = 9
+import psutil
+
+_PROCESS_ID_LIST, _EXTENDED_LIMIT_INFORMATION = 3, 9
 _KILL_ON_JOB_CLOSE = 0x2000
 _NO_ERROR_DIALOGS = 0x0001 | 0x0002 | 0x8000
+
+_kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+_kernel.CreateJobObjectW.restype = _kernel.GetCurrentProcess.restype = ctypes.c_void_p
+_job = ctypes.c_void_p()
 
 
 class _JobLimits(ctypes.Structure):
@@ -33,29 +43,54 @@ class _JobLimits(ctypes.Structure):
     )
 
 
+class _JobMembers(ctypes.Structure):
+    """JOBOBJECT_BASIC_PROCESS_ID_LIST."""
+
+    _fields_ = (("assigned", ctypes.c_uint32), ("listed", ctypes.c_uint32), ("ids", ctypes.c_size_t * 4096))
+
+
 def spawn_options() -> dict[str, Any]:
     """A hidden console of its own: no window opens under RStudio, and Ctrl-C does not reach it."""
     return {"creationflags": subprocess.CREATE_NO_WINDOW}
 
 
-def worker_spawn_options() -> dict[str, Any]:
-    """A worker shares the supervisor's hidden console."""
-    return {}
+def channel_address(folder: Path) -> str:
+    return rf"\\.\pipe\safefit-{os.urandom(16).hex()}"
+
+
+def quote(argument: str) -> str:
+    """Double quotes are the only ones that both cmd and PowerShell read."""
+    is_plain = all(character.isalnum() or character in "=.:\\/_-" for character in argument)
+    escaped = re.sub(r'(\\*)("|$)', lambda found: found[1] * 2 + found[2] * 2, argument)
+    return argument if is_plain else f'"{escaped}"'
 
 
 def become_supervisor() -> None:
     """Join a job whose handle closes with this process, which then ends every descendant."""
-    kernel = ctypes.WinDLL("kernel32", use_last_error=True)
     # Inherited by workers: a crash dialog would keep a dead worker alive until someone clicked it.
-    kernel.SetErrorMode(_NO_ERROR_DIALOGS)
-    kernel.CreateJobObjectW.restype = kernel.GetCurrentProcess.restype = ctypes.c_void_p
-    job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+    _kernel.SetErrorMode(_NO_ERROR_DIALOGS)
+    _job.value = _kernel.CreateJobObjectW(None, None)
     limits = _JobLimits(flags=_KILL_ON_JOB_CLOSE)
-    joined = kernel.SetInformationJobObject(
-        job, _EXTENDED_LIMIT_INFORMATION, ctypes.byref(limits), ctypes.sizeof(limits)
-    ) and kernel.AssignProcessToJobObject(job, ctypes.c_void_p(kernel.GetCurrentProcess()))
+    joined = _kernel.SetInformationJobObject(
+        _job, _EXTENDED_LIMIT_INFORMATION, ctypes.byref(limits), ctypes.sizeof(limits)
+    ) and _kernel.AssignProcessToJobObject(_job, ctypes.c_void_p(_kernel.GetCurrentProcess()))
     if not joined:
         raise ctypes.WinError(ctypes.get_last_error())
+
+
+def descendants() -> Iterator[psutil.Process]:
+    """Of the supervisor. Its job also holds those whose parents have gone, which psutil loses."""
+    members = _JobMembers()
+    _kernel.QueryInformationJobObject(
+        _job, _PROCESS_ID_LIST, ctypes.byref(members), ctypes.sizeof(members), None
+    )
+    for pid in set(members.ids[: members.listed]) - {os.getpid()}:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            yield psutil.Process(pid)
+
+
+def is_running(process: psutil.Process) -> bool:
+    return bool(process.is_running())
 
 
 def end_with_supervisor() -> None:
@@ -63,7 +98,7 @@ def end_with_supervisor() -> None:
 
 
 def kill_group(leader: int) -> None:
-    """There are no groups to signal: the caller ends the descendants that it has seen."""
+    """There are no groups to signal: the caller ends each descendant."""
 
 
 def signal_name(number: int) -> str | None:
@@ -76,6 +111,25 @@ def try_lock(file: IO[bytes]) -> bool:
     except PermissionError:
         return False
     return True
+
+
+def unlock(file: IO[bytes]) -> None:
+    """Closing the file would release the lock too, but only some time later."""
+    msvcrt.locking(file.fileno(), msvcrt.LK_UNLCK, 1)
+
+
+def find_rscript() -> str | None:
+    """R's installer leaves PATH alone. And bin\\Rscript.exe would pass the arguments through cmd."""
+    on_path = shutil.which("Rscript")
+    homes = [Path(on_path).parent.parent] if on_path else _registered_homes_of_r()
+    programs = (home / folder / "Rscript.exe" for home in homes for folder in ("bin/x64", "bin"))
+    return next((str(program) for program in programs if program.is_file()), on_path)
+
+
+def _registered_homes_of_r() -> Iterator[Path]:
+    for root in (winreg.HKEY_CURRENT_USER, winreg.HKEY_LOCAL_MACHINE):
+        with contextlib.suppress(OSError), winreg.OpenKey(root, r"Software\R-core\R") as key:
+            yield Path(winreg.QueryValueEx(key, "InstallPath")[0])
 
 
 def cache_folder() -> Path:

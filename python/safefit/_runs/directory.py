@@ -36,7 +36,11 @@ class Lock:
         self.held = system.try_lock(self._file)
 
     def close(self) -> None:
-        self._file.close()
+        if self._file.closed:
+            return
+        with self._file:
+            if self.held:
+                system.unlock(self._file)
 
 
 def create(parent: str | None) -> tuple[Path, Lock]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence, Tuple
 
 from .. import _frontend
+from .._process import system
 from .._runs import directory
 from .._runs.record import Run
 from ..errors import SafefitError
@@ -76,9 +77,9 @@ def script_command(script: str | os.PathLike[str], args: Sequence[Any], python: 
     if path.suffix.lower() != ".r":
         raise SafefitError(f"Cannot run {path}: a script's name must end in .R or .py.")
     r = _frontend.current().r
-    rscript = r.worker_host()["command"][0] if r else shutil.which("Rscript")
+    rscript = r.worker_host()["command"][0] if r else system.find_rscript()
     if not rscript:
-        raise SafefitError(f"Cannot run {path}: Rscript is not on the PATH.")
+        raise SafefitError(f"Cannot run {path}: R was not found. Put Rscript on the PATH.")
     return [rscript, str(path), *map(str, args)]
 
 

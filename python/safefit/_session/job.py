@@ -14,7 +14,7 @@ import psutil
 
 from .. import _frontend
 from .._config import options
-from .._process import environment, gpu
+from .._process import channel, environment, gpu
 from .._process.channel import Message
 from .._runs import directory
 from .._runs.record import Run, to_run
@@ -143,7 +143,7 @@ class Job:
 
     def receive(self, timeout: float) -> Message | None:
         connection = self.supervisor.connection
-        if not connection.poll(timeout):
+        if not channel.has_message(connection, timeout):
             return None
         self._mid_message = True
         message: Message = connection.recv()

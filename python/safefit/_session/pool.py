@@ -31,7 +31,7 @@ class Supervisor:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            cwd=Path.home().anchor,  # Windows cannot remove a folder that a process works in.
+            cwd=Path(sys.executable).anchor,  # Windows cannot remove a folder that a process works in.
             **system.spawn_options(),
         )
         assert self._process.stdin

@@ -55,7 +55,7 @@ def _has_avx() -> Optional[bool]:
         # Older Windows answers no to features that it has not heard of.
         return bool(ctypes.windll.kernel32.IsProcessorFeaturePresent(_AVX_FEATURE)) or None
     elif sys.platform == "darwin":
-        return b"AVX" in subprocess.run(["sysctl", "machdep.cpu"], stdout=subprocess.PIPE).stdout
+        return b"AVX" in subprocess.run(["/usr/sbin/sysctl", "machdep.cpu"], stdout=subprocess.PIPE).stdout
     else:
         return "avx" in _read("/proc/cpuinfo").split()
 

@@ -24,9 +24,9 @@ def main() -> None:
     system.become_supervisor()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     inbox: queue.Queue[tuple[Peer, Message | None]] = queue.Queue()
-    session = Peer(bytes.fromhex(sys.stdin.readline()), inbox)
     scratch = Path(tempfile.mkdtemp(prefix="safefit-"))
-    station = Station(session, psutil.Process(int(sys.argv[2])), inbox, scratch)
+    session = Peer(bytes.fromhex(sys.stdin.readline()), inbox, scratch)
+    station = Station(session, psutil.Process(int(sys.argv[2])), inbox)
     print(f"safefit listens at {session.address!a}", flush=True)
     try:
         with contextlib.suppress(SessionGone):

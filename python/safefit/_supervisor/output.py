@@ -40,7 +40,8 @@ class Output:
                 reader.seek(size - MAX_READ_BYTES)
                 yield stream, f"\n[safefit skipped {unread - MAX_READ_BYTES} bytes of output]\n"
             if unread > 0:
-                yield stream, self._decoders[stream].decode(reader.read(MAX_READ_BYTES))
+                text = self._decoders[stream].decode(reader.read(MAX_READ_BYTES))
+                yield stream, text.replace(os.linesep, "\n")
 
     def free_disk(self) -> None:
         """Punch out what has been read. Truncating could lose words that are being written."""

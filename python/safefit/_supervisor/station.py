@@ -9,10 +9,10 @@ from typing import Any, Mapping
 
 import psutil
 
-from .._process import environment
+from .._process import environment, system
 from .._process.channel import Message, Peer
 from .._runs import directory
-from .worker_process import WorkerProcess, is_running
+from .worker_process import WorkerProcess
 
 _SESSION_CHECK_SECONDS = 0.25
 _SET_FOR_EACH_JOB = ("env", "cwd", "path")
@@ -28,20 +28,19 @@ class Station:
         session: Peer,
         session_process: psutil.Process,
         inbox: queue.Queue[tuple[Peer, Message | None]],
-        scratch: Path,
     ) -> None:
         self.session = session
         self.worker: WorkerProcess | None = None
         self.spent: list[Path] = []
         self._session_process = session_process
-        self._inbox, self._scratch = inbox, scratch
+        self._inbox = inbox
         self._checked_at = 0.0
 
     def next_message(self, timeout: float) -> tuple[Peer | None, Message | None]:
         # The channel alone is not proof: a forked child of the session can keep it open.
         if time.monotonic() - self._checked_at > _SESSION_CHECK_SECONDS:
             self._checked_at = time.monotonic()
-            if not is_running(self._session_process):
+            if not system.is_running(self._session_process):
                 raise SessionGone
         try:
             sender, message = self._inbox.get(timeout=timeout)
@@ -57,7 +56,7 @@ class Station:
         identity = fixed, dict(settings), environment.read_at_start(env)
         if not (self.worker and self.worker.identity == identity and self.worker.status() is None):
             self.end_worker()
-            self.worker = WorkerProcess(launch, settings, env, identity, self._inbox, self._scratch)
+            self.worker = WorkerProcess(launch, settings, env, identity, self._inbox)
         self.worker.env = env
         return self.worker
 

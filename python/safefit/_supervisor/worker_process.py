@@ -20,13 +20,6 @@ from .._process.channel import Message, Peer
 from .output import Output
 
 
-def is_running(process: psutil.Process) -> bool:
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 class WorkerProcess:
     def __init__(
         self,
@@ -35,11 +28,11 @@ class WorkerProcess:
         env: dict[str, str],
         identity: Any,
         inbox: queue.Queue[tuple[Peer, Message | None]],
-        scratch: Path,
     ) -> None:
         self.identity, self.env = identity, env
         self.has_run_a_job = False
-        self._folder = Path(tempfile.mkdtemp(dir=scratch))
+        # Its own, since macOS and systemd remove temporary folders that lie unused for days.
+        self._folder = Path(tempfile.mkdtemp(prefix="safefit-"))
         self.output = Output(self._folder)
         self._report = self._folder / "report"
         self._seen: set[psutil.Process] = set()
@@ -48,21 +41,27 @@ class WorkerProcess:
             env = {**env, **self._script_variables(env, settings)}
         else:
             key = os.urandom(32)
-            self.channel = Peer(key, inbox)
+            self.channel = Peer(key, inbox, self._folder)
             env = {**env, "SAFEFIT_CHANNEL": json.dumps([self.channel.address, key.hex()])}
             self.channel.send({"settings": settings, "path": launch["path"], **launch["start"]})
+        try:
+            self._process = self._spawn(launch, env)
+        except OSError:
+            self.discard_files()
+            raise
+        self.pid = self._process.pid
+
+    def _spawn(self, launch: Mapping[str, Any], env: dict[str, str]) -> subprocess.Popen[bytes]:
         with self.output.open("stdout") as stdout, self.output.open("stderr") as stderr:
-            self._process = subprocess.Popen(
+            return subprocess.Popen(
                 launch["command"],
                 cwd=launch["cwd"],
                 env=env,
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
-                **system.worker_spawn_options(),
+                **system.spawn_options(),
             )
-        self.pid = self._process.pid
-        self._root = psutil.Process(self.pid)
 
     def _script_variables(self, env: dict[str, str], settings: Any) -> dict[str, str]:
         startup = str(Path(_standalone.__file__).with_name("startup"))
@@ -89,15 +88,12 @@ class WorkerProcess:
         return memory, seconds
 
     def _tree(self) -> set[psutil.Process]:
-        # Remembered, since a child that outlives its parent can no longer be found through it.
-        with contextlib.suppress(psutil.Error):
-            self._seen |= {self._root, *self._root.children(recursive=True)}
-        self._seen = set(filter(is_running, self._seen))
+        # Remembered, since on macOS a child that outlives its parent cannot be found again.
+        self._seen = set(filter(system.is_running, {*self._seen, *system.descendants()}))
         return self._seen
 
     def end(self) -> None:
-        adopted = psutil.Process().children(recursive=True) if os.name == "posix" else []
-        doomed = self._tree() | set(adopted)
+        doomed = {*self._seen, *system.descendants()}
         system.kill_group(self.pid)
         for process in doomed:
             with contextlib.suppress(psutil.Error):
@@ -106,9 +102,9 @@ class WorkerProcess:
             self._process.wait(5)
         # Windows keeps their files locked until they are really gone.
         psutil.wait_procs([p for p in doomed if p.pid != self.pid], timeout=1)
-        if self.channel:
-            self.channel.close()
 
     def discard_files(self) -> None:
+        if self.channel:
+            self.channel.close()
         self.output.close()
         shutil.rmtree(self._folder, ignore_errors=True)

@@ -58,8 +58,8 @@ rstudio:
 	tools/drive-rstudio
 
 bench: install
-	Rscript tools/bench.R $(ONLY)
-	PYTHONPATH=python python tools/bench_diagnosis.py
+	Rscript tools/bench/run.R $(ONLY)
+	PYTHONPATH=python python tools/bench/diagnosis.py
 
 docs: $(ENV)/.built
 	Rscript -e 'roxygen2::roxygenise(load_code = "source")'

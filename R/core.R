@@ -12,6 +12,21 @@ python_packages <- c(
   }
 }
 
+.onAttach <- function(libname, pkgname) {
+  keep_gpu_for_worker()
+  if (!python_is_running()) {
+    when_python_runs("worker", start_worker_early)
+  }
+}
+
+# Python has been started, most likely to import Keras. Any failure is for the first call to report.
+start_worker_early <- function() {
+  uses_keras <- any(c("keras3", "keras", "tensorflow") %in% loadedNamespaces())
+  if (uses_keras && "safefit" %in% .packages()) {
+    try(core("start_early"), silent = TRUE)
+  }
+}
+
 python_is_running <- function() {
   reticulate::py_available(initialize = FALSE)
 }
@@ -20,6 +35,9 @@ python_is_running <- function() {
 bridge <- function() {
   if (is.null(the$bridge)) {
     check_python_packages()
+  }
+  # Starting Python runs hooks, which may have come here first.
+  if (is.null(the$bridge)) {
     module <- reticulate::import_from_path("safefit._r.bridge", python_folder())
     module$connect(helpers())
     reticulate::register_class_filter(add_condition_classes)
@@ -68,6 +86,7 @@ helpers <- function() {
     environment = function() as.list(unclass(Sys.getenv())),
     signal_pending = function() signal_pending(NULL),
     worker_host = worker_host,
+    session_packages = session_packages,
     load_packages = load_packages,
     restore_packages = restore_packages,
     clear_globals = clear_globals,

@@ -13,7 +13,7 @@
 #' @keywords internal
 "_PACKAGE"
 
-.onAttach <- function(libname, pkgname) {
+keep_gpu_for_worker <- function() {
   if (isFALSE(getOption("safefit.hide_gpu")) || !has_gpu_driver()) {
     return(invisible())
   }

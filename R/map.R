@@ -37,7 +37,7 @@ safe_map <- function(.x, .f, ..., settings = tf_settings(), control = safe_contr
   rows <- lapply(seq_along(items), function(i) if (skipped[[i]]) readRDS(files[[i]]))
   shared <- list(
     call = core("pack", box(call)),
-    packages = worker_host()$packages,
+    packages = session_packages(),
     env = as.list(Filter(nzchar, Sys.getenv(c("KERAS_BACKEND", "TF_USE_LEGACY_KERAS"))))
   )
   todo <- which(!skipped)

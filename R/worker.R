@@ -2,18 +2,21 @@
 
 worker_host <- function() {
   rscript <- file.path(R.home("bin"), if (.Platform$OS.type == "windows") "Rscript.exe" else "Rscript")
+  list(
+    command = list(rscript, "--vanilla", "-e", "safefit:::work()"),
+    env = list(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = "")
+  )
+}
+
+session_packages <- function() {
   # These register the S3 methods that R code in a model relies on, such as `+` for tensors.
   extends_python <- function(name) name != "base" && "reticulate" %in% names(getNamespaceImports(name))
   changes_results <- "^(tensorflow|keras)|^(contrasts|na.action|digits|scipen|OutDec)$"
   options <- Filter(is.atomic, options()[grep(changes_results, names(options()))])
   list(
-    command = list(rscript, "--vanilla", "-e", "safefit:::work()"),
-    env = list(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep), R_TESTS = ""),
-    packages = list(
-      attached = as.list(rev(.packages())),
-      loaded = as.list(sort(Filter(extends_python, loadedNamespaces()))),
-      options = rawToChar(serialize(options, NULL, ascii = TRUE))
-    )
+    attached = as.list(rev(.packages())),
+    loaded = as.list(sort(Filter(extends_python, loadedNamespaces()))),
+    options = rawToChar(serialize(options, NULL, ascii = TRUE))
   )
 }
 

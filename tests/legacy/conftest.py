@@ -3,8 +3,9 @@ from stacks import LEGACY, REPOSITORY, python, run
 
 
 @pytest.fixture(autouse=True)
-def _private_cache(tmp_path, monkeypatch):
+def _private_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)  # nGraph leaves a dump where it fails.
 
 
 @pytest.fixture(scope="session")

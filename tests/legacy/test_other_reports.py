@@ -38,13 +38,13 @@ def test_001_an_illegal_instruction_in_the_plug_in(on_processor):
 
 
 def test_001_a_plug_ins_failure_is_the_plug_ins():
-    diagnosis = safefit("run", python("tf1.14"), NGRAPH, "PLAIDML", "accuracy", **PLAIDML)["diagnosis"]
+    diagnosis = safefit("run", python("tf1.14"), NGRAPH, "PLAIDML", **PLAIDML)["diagnosis"]
     assert (diagnosis["cause"], "nGraph" in diagnosis["summary"]) == ("backend-plugin-failure", True)
 
 
 def test_001_a_nan_loss_with_exit_status_0_is_flagged():
-    assert safefit("run", python("tf1.14"), NGRAPH, "NONE")["diagnosis"] is None
-    run = safefit("run", python("tf1.14"), NGRAPH, "PLAIDML", **PLAIDML)
+    assert safefit("run", python("tf1.14"), NGRAPH, "NONE", "standalone")["diagnosis"] is None
+    run = safefit("run", python("tf1.14"), NGRAPH, "CPU", "standalone")
     assert (run["attempts"][0]["exit_status"], run["diagnosis"]["cause"]) == (0, "non-finite-loss")
 
 

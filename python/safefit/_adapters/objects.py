@@ -72,9 +72,9 @@ def blank_attributes(cls: type) -> dict[str, Any]:
     return {name: v() if isinstance(v, type) else v for name, v in local if v is not _ABSENT}
 
 
-def accept_update(node: Any) -> None:
-    if type(node).__name__ == "_DictWrapper":
-        tf_private.accept_dict_update(node)
+def accept_updates(nodes: list[Any]) -> None:
+    for wrapper in [node for node in nodes if type(node).__name__ == "_DictWrapper"]:
+        tf_private.accept_dict_update(wrapper)
 
 
 def worth_searching(obj: Any) -> bool:
@@ -111,10 +111,11 @@ def variable_name(variable: Any) -> str:
 
 
 def read_value(variable: Any) -> Any:
+    """Never to be written to, since it may share the variable's memory."""
     import numpy as np
 
     if _is_tf_variable(type(variable)):
-        value = variable.numpy()
+        value = tf_private.view_of(variable)
         return np.asarray(value, dtype=object if isinstance(value, bytes) else None)
     return None if variable._value is None else np.asarray(variable._value)
 

@@ -79,6 +79,11 @@ def unique_id(variable: Any) -> str:
     return str(variable._unique_id)
 
 
+def view_of(variable: Any) -> Any:
+    """Its value with no copy made. TensorFlow copies before it changes memory that is shared."""
+    return _module("ops.gen_resource_variable_ops").read_variable_op(variable.handle, variable.dtype)._numpy()
+
+
 def is_symbolic(obj: Any) -> bool:
     is_concrete = _inherits(obj, "_EagerTensorBase", "Variable")
     return not is_concrete and _inherits(obj, "Tensor", "Operation")
@@ -162,6 +167,11 @@ def _new_function(function: Any, jit_compile: Any, options: Any) -> Any:
     return _tf().function(function, jit_compile=jit_compile, **dict(options))
 
 
+def scopes_of(graph: Any) -> list[Any]:
+    """The nodes of a GraphDef, and those of each function in it."""
+    return [graph.node, *(function.node_def for function in graph.library.function)]
+
+
 def draws_random_numbers(step: Any) -> bool:
     """Looks at the graphs traced so far for `step`, and for the functions that it closes over."""
     if type(step) is types.FunctionType:
@@ -171,8 +181,7 @@ def draws_random_numbers(step: Any) -> bool:
         return False
     traced = step._list_all_concrete_functions() if step.experimental_get_tracing_count() else ()
     for graph in (function.graph.as_graph_def() for function in traced):
-        scopes = [graph.node, *(function.node_def for function in graph.library.function)]
-        if any(STATEFUL_RANDOM_OP.match(node.op) for scope in scopes for node in scope):
+        if any(STATEFUL_RANDOM_OP.match(node.op) for scope in scopes_of(graph) for node in scope):
             return True
     return False
 

@@ -19,13 +19,17 @@ _ALWAYS_IMPORTED = {"__main__", "safefit", "rpytools", "keras", "tf_keras", "ten
 _FUNCTION_ATTRIBUTES = ("__name__", "__qualname__", "__module__", "__defaults__", "__kwdefaults__")
 
 
+def is_library_module(name: str) -> bool:
+    return objects.is_keras_module(name) or name.startswith("tensorflow.")
+
+
 def reduce_library_closure(function: Any) -> Any:
     """Every layer holds several. They keep their module's real globals, which is also far quicker
     than cloudpickle's search for what they use."""
     if type(function) is not types.FunctionType:
         return None
     home, code = function.__globals__.get("__name__", ""), function.__code__
-    if not (objects.is_keras_module(home) and code.co_flags & inspect.CO_NESTED) or _is_importable(function):
+    if not (is_library_module(home) and code.co_flags & inspect.CO_NESTED) or _is_importable(function):
         return None
     cells = {}
     for index, cell in enumerate(function.__closure__ or ()):

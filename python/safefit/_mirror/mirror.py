@@ -10,13 +10,16 @@ from __future__ import annotations
 import copy
 import io
 import pickle
-from typing import Any, Iterable
+from typing import Any, Iterable, Sequence
 
 from .._adapters import objects
 from ..errors import SafefitError
 from . import nodes
 from .functions import local_modules_by_value
+from .glance import Glance
 from .pickler import GraphPickler, UntransportableError
+
+_NODES_AT_A_GLANCE = 128
 
 
 class Mirror:
@@ -33,25 +36,33 @@ class Mirror:
         self._keys: dict[int, tuple[Any, ...]] = {}
         self._foreign: list[int] = []
         self.changed_by_peer: set[int] = set()
+        self._glances: dict[int, Glance] = {}  # Shared with copies, since each checks what it is of.
 
     def copy(self) -> Mirror:
         """The same objects, remembered as they were last agreed."""
         other = Mirror.__new__(Mirror)
         vars(other).update({name: copy.copy(value) for name, value in vars(self).items()})
+        other._glances = self._glances
         return other
 
-    def renumbered(self, numbers: Iterable[int | None]) -> Mirror:
+    def renumbered(self, numbers: Sequence[int | None]) -> Mirror:
         """A copy with the given nodes in the given order, and a blank for each None."""
         other = Mirror(strict=self.strict)
-        other.holds_r_code = self.holds_r_code
-        for number in numbers:
-            new = other.register(object() if number is None else self.nodes[number])
-            if number in self._agreed:
-                other._agreed[new] = self._agreed[number]
+        other.holds_r_code, other._glances = self.holds_r_code, self._glances
+        other.nodes = [object() if number is None else self.nodes[number] for number in numbers]
+        other._by_id = dict(zip(map(id, other.nodes), other.nodes))
+        other._numbers = dict(zip(map(id, other.nodes), range(len(numbers))))
+        new = dict(zip(numbers, range(len(numbers))))
+        for name in ("variables", "_agreed", "_keys"):
+            setattr(other, name, {new[n]: value for n, value in getattr(self, name).items() if n in new})
+        other._foreign = [new[number] for number in self._foreign if number in new]
         return other
 
     def number_of(self, node: Any) -> int | None:
         return self._numbers.get(id(node))
+
+    def numbers_of(self, many: Iterable[Any]) -> list[int | None]:
+        return list(map(self._numbers.get, map(id, many)))
 
     def register(self, node: Any) -> int:
         number = self._numbers[id(node)] = len(self.nodes)
@@ -67,8 +78,23 @@ class Mirror:
         return number
 
     def changes(self, numbers: Iterable[int] | None = None) -> dict[int, nodes.Change]:
+        if numbers is not None:
+            return self._compare(self._agreed.keys() & set(numbers))
+        found, watched = {}, sorted(self._agreed)
+        for start in range(0, len(watched), _NODES_AT_A_GLANCE):
+            group, glance = watched[start : start + _NODES_AT_A_GLANCE], self._glances.get(start)
+            if glance and glance.is_as_before(group, self.nodes, self._agreed):
+                found.update(self._compare(glance.unseen))
+                continue
+            changed = self._compare(group)
+            found.update(changed)
+            if not changed:
+                self._glances[start] = Glance(group, self.nodes, self._agreed)
+        return found
+
+    def _compare(self, numbers: Iterable[int]) -> dict[int, nodes.Change]:
         found = {}
-        for number in self._agreed if numbers is None else self._agreed.keys() & set(numbers):
+        for number in numbers:
             current = nodes.read(self.nodes[number], self._by_id)
             change = nodes.compare(self._agreed[number], current)
             if change is not None:
@@ -156,8 +182,8 @@ class Mirror:
             self.changed_by_peer.add(number)
             nodes.write(self.nodes[number], change)
             self._agreed[number] = nodes.after(self._agreed.get(number, nodes.EMPTY), change)
-        for node in self.nodes:
-            objects.accept_update(node)
+        if changes or new:
+            objects.accept_updates(self.nodes)
         return root
 
     def _adopt(self, number: int, aliases: dict[Any, Any]) -> None:

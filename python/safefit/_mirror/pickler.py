@@ -161,7 +161,7 @@ def _is_library_code(code: Any) -> bool:
         code is types.MethodType
         or home == "collections"
         or home.startswith("namedtuple_")
-        or objects.is_keras_module(home)
+        or functions.is_library_module(home)
     )
 
 

@@ -28,4 +28,6 @@ def names(mirror: Mirror) -> dict[int, str]:
 def same(a: Any, b: Any) -> bool:
     if a is None or b is None or a.shape != b.shape:
         return a is b
-    return bool((a == b).all() if a.dtype == object else a.tobytes() == b.tobytes())
+    if a.dtype == object:
+        return bool((a == b).all())
+    return bool(a.__array_interface__ == b.__array_interface__ or a.tobytes() == b.tobytes())

@@ -11,7 +11,7 @@ from .._config import options
 from .._config.options import Control, Settings
 from .._config.project_file import resolve
 from .._diagnosis.diagnosis import Diagnosis, Evidence
-from .._session import interception, pool
+from .._session import interception, launch, pool
 from .frontend import RFrontend, plain
 from .stand_in import StandIn, as_keras_expects
 
@@ -269,4 +269,6 @@ def work() -> None:
     main()
 
 
-_ENTRIES.update(stop_workers=_api.safe_stop_workers, report=_investigate.safe_report)
+_ENTRIES.update(
+    stop_workers=_api.safe_stop_workers, report=_investigate.safe_report, start_early=launch.start_early
+)

@@ -15,7 +15,7 @@ from typing import IO, Any, Collection, Iterator
 from .._process import system
 from ..errors import SafefitError
 
-FORMAT = 1
+FORMAT = 2
 RECORD, LOG, JOB, CHECKPOINT, RESULT = "run.json", "log.txt", "job", "checkpoint.npz", "result.npz"
 KEEP_SECONDS = 7 * 24 * 3600
 KEEP_FINISHED = 10

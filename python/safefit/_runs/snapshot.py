@@ -11,6 +11,7 @@ import numpy as np
 from . import directory
 
 _DETAILS = "safefit"
+BASE = "base.npz"  # An earlier snapshot, linked beside one that leaves out what has not changed since.
 
 
 class Snapshot(NamedTuple):
@@ -40,8 +41,16 @@ def load_details(path: Path) -> dict[str, Any]:
         return dict(pickle.loads(file[_DETAILS].tobytes())[0])
 
 
-def load(path: Path) -> Snapshot:
+def load(path: Path, *, with_base: bool = True) -> Snapshot:
     with np.load(path) as file:
         details, values = pickle.loads(file[_DETAILS].tobytes())
-        values.update({int(k.partition(":")[0]): file[k] for k in file.files if k != _DETAILS})
+        values.update({number: file[key] for number, key in _keys(file).items()})
+    if with_base and details.get("base"):
+        with np.load(path.with_name(BASE)) as file:
+            keys = _keys(file)
+            values.update({number: file[keys[there]] for number, there in details["base"].items()})
     return Snapshot(values, details)
+
+
+def _keys(file: Any) -> dict[int, str]:
+    return {int(key.partition(":")[0]): key for key in file.files if key != _DETAILS}

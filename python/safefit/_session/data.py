@@ -39,7 +39,7 @@ def _describe_dataset(tf: Any, dataset: Any) -> SessionData:
         definition = tf.compat.v1.GraphDef.FromString(graph)
     except Exception:  # Too large, or it holds a resource with no graph form.
         return streamed
-    scopes = [definition.node, *(function.node_def for function in definition.library.function)]
+    scopes = tf_private.scopes_of(definition)
     operations = {node.op for scope in scopes for node in scope}
     if any(map(_CALLS_BACK.search, operations)):
         return streamed

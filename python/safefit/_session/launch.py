@@ -9,7 +9,8 @@ from typing import Any, Sequence
 
 from .. import _frontend
 from .._adapters import Adapter, session_state
-from .pool import LAUNCHER
+from .._config.project_file import resolve
+from . import pool
 
 
 def _launch(command: Sequence[str], **fields: Any) -> dict[str, Any]:
@@ -21,7 +22,7 @@ def _launch(command: Sequence[str], **fields: Any) -> dict[str, Any]:
 
 def worker(adapter: Adapter | None, *, needs_r: bool) -> dict[str, Any]:
     start: dict[str, Any] = {"keras": adapter and adapter.module, "inherited": {}}
-    launch = _launch([sys.executable, LAUNCHER, "worker"], start=start, path=list(sys.path))
+    launch = _launch([sys.executable, pool.LAUNCHER, "worker"], start=start, path=list(sys.path))
     if adapter:
         launch["env"]["KERAS_BACKEND"] = adapter.backend
         start["inherited"] = session_state.read() if adapter.backend == "tensorflow" else {}
@@ -29,8 +30,17 @@ def worker(adapter: Adapter | None, *, needs_r: bool) -> dict[str, Any]:
         host = _frontend.current().r.worker_host()
         launch["command"] = host["command"]
         launch["env"].update(host["env"], RETICULATE_PYTHON=sys.executable)
-        start["r_packages"] = host["packages"]
+        start["r_packages"] = _frontend.current().r.session_packages()
     return launch
+
+
+def start_early() -> None:
+    """Let a worker import TensorFlow while the session does. It touches no GPU until it has a job."""
+    launch = _launch([sys.executable, pool.LAUNCHER, "worker"], start=None, path=list(sys.path))
+    on_tensorflow = launch["env"].setdefault("KERAS_BACKEND", "tensorflow") == "tensorflow"
+    if on_tensorflow and not pool.current().supervisors:
+        message = {"launch": launch, "settings": resolve(None, None)[0], "idle_seconds": pool.idle_seconds()}
+        pool.current().idle_supervisor().connection.send({"type": "warm", **message})
 
 
 def script(command: Sequence[str]) -> dict[str, Any]:

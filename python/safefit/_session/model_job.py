@@ -19,6 +19,7 @@ from ..errors import SafefitError
 from . import callbacks, data, launch
 from .exchange import Exchange
 from .job import Job
+from .stored_values import StoredValues
 from .structure import Kept, Structure, prepare, seed_identity
 
 
@@ -54,6 +55,7 @@ class ModelJob:
     def __init__(self, job: Job, adapter: Adapter, model: Any, *, attached: bool = True) -> None:
         self.job, self.adapter, self.model, self._attached = job, adapter, model, attached
         self._structure: Structure | None = None
+        self._stored: StoredValues | None = None
         self._history: Any = None
 
     def pack_and_start(
@@ -87,11 +89,10 @@ class ModelJob:
                 "max_steps": max_steps,
                 "cwd": how["cwd"],
                 "holds_r_code": mirror.holds_r_code,
-                "r_packages": _frontend.current().r and _frontend.current().r.worker_host()["packages"],
+                "r_packages": _frontend.current().r and _frontend.current().r.session_packages(),
             }
             self._random_at_start = details["random"]
-            state = snapshot.Snapshot(values.read(mirror), details)
-            snapshot.save(folder / model_files.STATE, state, values.names(mirror))
+            self._save_state(folder, structure, mirror, details)
             self._save_data(folder, {name: described[name] or v for name, v in arguments.items()})
             job.record["versions"].update(adapter.versions())
             job.record["digests"] = data_store.digests(folder)
@@ -124,6 +125,15 @@ class ModelJob:
             served=list(sources) if self._attached else [],
         )
 
+    def _save_state(self, folder: Path, structure: Structure, mirror: Mirror, details: Any) -> None:
+        kept, now, path = self.job.supervisor.kept, values.read(mirror), folder / model_files.STATE
+        linked = kept and kept.stored.link_into(folder, structure.mirror, now)
+        base = linked.numbers_in_file(mirror) if linked else {}
+        changed = {number: value for number, value in now.items() if number not in base}
+        snapshot.save(path, snapshot.Snapshot(changed, {**details, "base": base}), values.names(mirror))
+        if self.job.kind != "fit":  # A fit's result has every value.
+            self._stored = linked or StoredValues.of(path, mirror, now)
+
     def _save_data(self, folder: Path, arguments: dict[str, Any]) -> None:
         earlier = self.job.supervisor.recent_job_folders
         try:
@@ -151,8 +161,8 @@ class ModelJob:
                 job.amend(inexact_because=job.record.get("inexact_because") or reason)
             # After a callback has edited the model, the worker's trace is out of date.
             is_traced = job.record["status"] == "ok" and not self.exchange.has_edited
-            if is_traced and self._structure and self._attached:
-                self._keep(self._structure)
+            if is_traced and self._structure and self._stored and self._attached:
+                self._keep(self._structure, self._stored)
         except BaseException:
             job.close()
             raise
@@ -174,6 +184,11 @@ class ModelJob:
             return {}
         state = snapshot.load(path)
         self.exchange.take(state, with_globals=self._attached)
+        mirror = self.exchange.mirror
+        if self._stored and state.details.get("only_changes"):
+            self._stored = self._stored.without(mirror.variables[number] for number in state.values)
+        elif self._attached:
+            self._stored = StoredValues.of(path, mirror, values.read(mirror, state.values))
         if job.kind == "fit":
             job.record["history"] = state.details["plain_history"]
         return state.details
@@ -188,12 +203,12 @@ class ModelJob:
         vars(self.model).update(history=history, stop_training=details["stopped"])
         return history
 
-    def _keep(self, structure: Structure) -> None:
+    def _keep(self, structure: Structure, stored: StoredValues) -> None:
         mirror, size = self.exchange.mirror, len(structure.mirror.nodes)
         with contextlib.suppress(SafefitError):
             if min(mirror.changed_by_peer, default=size) < size or not structure.has_roots_of(self.model):
                 structure = Structure(self.adapter, self.model)
-            kept = Kept(str(self.job.folder), structure, mirror, seed_identity(self.adapter))
+            kept = Kept(str(self.job.folder), structure, mirror, seed_identity(self.adapter), stored)
             self.job.supervisor.kept = kept
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from .._adapters import Adapter, tf_private
 from .._mirror.mirror import Mirror
+from .stored_values import StoredValues
 
 
 class Structure:
@@ -32,6 +33,7 @@ class Kept(NamedTuple):
     structure: Structure
     mirror: Mirror
     seed_identity: Any
+    stored: StoredValues
 
 
 def seed_identity(adapter: Adapter) -> Any:
@@ -44,7 +46,7 @@ def prepare(adapter: Adapter, model: Any, kept: Kept | None) -> tuple[Structure,
     structure = kept.structure if kept and is_unchanged else Structure(adapter, model)
     if kept is None or kept.structure.data != structure.data or kept.mirror.number_of(model) is None:
         return structure, None
-    numbers = [kept.mirror.number_of(node) for node in structure.mirror.nodes]
+    numbers = kept.mirror.numbers_of(structure.mirror.nodes)
     # Equal pickles show equal contents, and an unchanged mirror shows the same objects.
     if not is_unchanged and kept.mirror.changes(number for number in numbers if number is not None):
         return structure, None

@@ -19,6 +19,10 @@ from .._runs import directory
 from .run import supervise
 from .station import SessionGone, Station
 
+# Pruning reads every run's record, which a loop of short calls should not wait for.
+_QUIET_SECONDS = 1.0
+_RUNS_BETWEEN_PRUNINGS = 50
+
 
 def main() -> None:
     system.become_supervisor()
@@ -34,6 +38,7 @@ def main() -> None:
     finally:
         station.end_worker()
         station.release_data()
+        station.prune()
         shutil.rmtree(scratch, ignore_errors=True)
 
 
@@ -52,6 +57,8 @@ def _serve(station: Station) -> None:
         elif (station.worker or station.spent) and time.monotonic() - idle_since > idle_limit:
             station.end_worker()
             station.release_data()
+        if station.unpruned >= _RUNS_BETWEEN_PRUNINGS or time.monotonic() - idle_since > _QUIET_SECONDS:
+            station.prune()
 
 
 def _tidy(station: Station, request: Message) -> None:
@@ -61,4 +68,5 @@ def _tidy(station: Station, request: Message) -> None:
         if not directory.worth_keeping(folder, request["record"]):
             station.spent.append(folder)
         station.release_data(keep=directory.KEEP_DATA_OF)
-        directory.prune(spare=[folder, *station.spent])
+        station.unpruned += 1
+        station.last_folder = folder

@@ -15,7 +15,6 @@ from .._runs import directory
 from .worker_process import WorkerProcess
 
 _SESSION_CHECK_SECONDS = 0.25
-_SET_FOR_EACH_JOB = ("env", "cwd", "path")
 
 
 class SessionGone(Exception):
@@ -32,6 +31,8 @@ class Station:
         self.session = session
         self.worker: WorkerProcess | None = None
         self.spent: list[Path] = []
+        self.unpruned = 0
+        self.last_folder: Path | None = None
         self._session_process = session_process
         self._inbox = inbox
         self._checked_at = 0.0
@@ -52,12 +53,10 @@ class Station:
 
     def worker_for(self, launch: Mapping[str, Any], settings: Mapping[str, Any]) -> WorkerProcess:
         env = environment.for_worker(launch["env"], settings)
-        fixed = {name: value for name, value in launch.items() if name not in _SET_FOR_EACH_JOB}
-        identity = fixed, dict(settings), environment.read_at_start(env)
-        if not (self.worker and self.worker.identity == identity and self.worker.status() is None):
+        if not (self.worker and self.worker.can_take(launch, settings, env)):
             self.end_worker()
-            self.worker = WorkerProcess(launch, settings, env, identity, self._inbox)
-        self.worker.env = env
+            self.worker = WorkerProcess(launch, settings, env, self._inbox)
+        self.worker.take(launch, settings, env)
         return self.worker
 
     def end_worker(self) -> None:
@@ -65,6 +64,11 @@ class Station:
         if worker:
             worker.end()
             worker.discard_files()
+
+    def prune(self) -> None:
+        if self.unpruned and self.last_folder:
+            self.unpruned = 0
+            directory.prune(spare=[self.last_folder, *self.spent])
 
     def release_data(self, keep: int = 0) -> None:
         while len(self.spent) > keep:

@@ -9,15 +9,23 @@ import queue
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 from typing import Any, Mapping
 
 import psutil
 
 from .. import _standalone
-from .._process import system
+from .._process import environment, system
 from .._process.channel import Message, Peer
 from .output import Output
+
+_SEARCH_SECONDS = 1.0  # A search for descendants reads every process of the machine.
+
+
+def _set_up(launch: Mapping[str, Any], settings: Mapping[str, Any]) -> Message | None:
+    start = launch["start"]
+    return {"type": "set up", "settings": dict(settings), **start} if start else None
 
 
 class WorkerProcess:
@@ -26,16 +34,18 @@ class WorkerProcess:
         launch: Mapping[str, Any],
         settings: Mapping[str, Any],
         env: dict[str, str],
-        identity: Any,
         inbox: queue.Queue[tuple[Peer, Message | None]],
     ) -> None:
-        self.identity, self.env = identity, env
+        self.env = env
+        self._spawned_as = launch["command"], environment.read_at_start(env)
+        self._set_up_as: Message | None = None
         self.has_run_a_job = False
         # Its own, since macOS and systemd remove temporary folders that lie unused for days.
         self._folder = Path(tempfile.mkdtemp(prefix="safefit-"))
         self.output = Output(self._folder)
         self._report = self._folder / "report"
         self._seen: set[psutil.Process] = set()
+        self._searched_at = -_SEARCH_SECONDS
         self.channel: Peer | None = None
         if launch["is_script"]:
             env = {**env, **self._script_variables(env, settings)}
@@ -43,13 +53,24 @@ class WorkerProcess:
             key = os.urandom(32)
             self.channel = Peer(key, inbox, self._folder)
             env = {**env, "SAFEFIT_CHANNEL": json.dumps([self.channel.address, key.hex()])}
-            self.channel.send({"settings": settings, "path": launch["path"], **launch["start"]})
         try:
             self._process = self._spawn(launch, env)
         except OSError:
             self.discard_files()
             raise
         self.pid = self._process.pid
+
+    def can_take(self, launch: Mapping[str, Any], settings: Mapping[str, Any], env: dict[str, str]) -> bool:
+        if self.channel is None or self._spawned_as != (launch["command"], environment.read_at_start(env)):
+            return False
+        return self._set_up_as in (None, _set_up(launch, settings)) and self.status() is None
+
+    def take(self, launch: Mapping[str, Any], settings: Mapping[str, Any], env: dict[str, str]) -> None:
+        """A worker is set up once. Until then it can only import TensorFlow."""
+        self.env = env
+        if self.channel and self._set_up_as is None:
+            self._set_up_as = _set_up(launch, settings)
+            self.channel.send({"path": launch["path"], **(self._set_up_as or {"type": "import"})})
 
     def _spawn(self, launch: Mapping[str, Any], env: dict[str, str]) -> subprocess.Popen[bytes]:
         with self.output.open("stdout") as stdout, self.output.open("stderr") as stderr:
@@ -89,7 +110,10 @@ class WorkerProcess:
 
     def _tree(self) -> set[psutil.Process]:
         # Remembered, since on macOS a child that outlives its parent cannot be found again.
-        self._seen = set(filter(system.is_running, {*self._seen, *system.descendants()}))
+        if time.monotonic() - self._searched_at > _SEARCH_SECONDS:
+            self._searched_at = time.monotonic()
+            self._seen |= set(system.descendants())
+        self._seen = set(filter(system.is_running, self._seen))
         return self._seen
 
     def end(self) -> None:

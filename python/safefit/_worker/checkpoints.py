@@ -114,7 +114,10 @@ class Checkpoints:
 
     def _save(self, epoch: int, logs: Any = None) -> None:
         started = time.monotonic()
-        if not (self._every_epoch or is_due(self._cost, started - self._saved_at)):
+        since_last = started - self._saved_at
+        # The result follows at once, and a crash before it would cost only these few seconds.
+        is_needless = epoch + 1 == self._arguments.get("epochs", 1) and since_last < _DURABLE_SECONDS
+        if not (self._every_epoch or (is_due(self._cost, since_last) and not is_needless)):
             return
         durable = started - self._durable_at > _DURABLE_SECONDS
         details = {**self._progress.details(), "csv": model_files.csv_sizes(self._own)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import faulthandler
 import gc
+import importlib
 import io
 import json
 import linecache
@@ -41,7 +42,12 @@ def main() -> None:
     connection = channel.connect(address, bytes.fromhex(key))
     # TensorFlow's millions of objects never die, and would slow its import and each later collection.
     gc.disable()
-    runtime = Runtime(connection.recv())
+    start = connection.recv()
+    while start["type"] == "import":
+        sys.path[:] = start["path"]
+        importlib.import_module("tensorflow")
+        start = connection.recv()
+    runtime = Runtime(start)
     gc.freeze()
     gc.enable()
     given = dict(os.environ)

@@ -7,6 +7,7 @@ import pickle
 from pathlib import Path
 from typing import Any
 
+from .._mirror import values
 from .._process.channel import Message
 from .._runs import data_store, directory, model_files
 from . import data, proxies
@@ -41,6 +42,7 @@ def run(job: Message, runtime: Runtime, link: Link) -> None:
     if job["kind"] == "fit":
         checkpoints = Checkpoints(folder, twin, link, progress, inputs)
         callbacks = checkpoints.prepare(arguments, callbacks)
+    before = None if checkpoints else values.read(twin.mirror)
     owner = twin.adapter.model_class if twin.details["skip_override"] else type(twin.model)
     try:
         value = getattr(owner, job["kind"])(twin.model, **arguments, callbacks=callbacks)
@@ -49,15 +51,13 @@ def run(job: Message, runtime: Runtime, link: Link) -> None:
         with contextlib.suppress(Exception):
             _save_result(folder, twin, link, progress, None, finished=False)
         raise
-    _save_result(folder, twin, link, progress, None if checkpoints else value, finished=True)
+    _save_result(folder, twin, link, progress, None if checkpoints else value, finished=True, since=before)
     _kept.append(twin)
 
 
-def _save_result(
-    folder: Path, twin: Twin, link: Link, progress: Progress, value: Any, *, finished: bool
-) -> None:
+def _save_result(folder: Path, twin: Twin, link: Link, progress: Progress, value: Any, **how: Any) -> None:
     with link.talking:
         link.emit("saving", record={"timing": progress.timing()})
         details = {**progress.details(), "value": pickle.dumps(value, 5)}
-        twin.save_result(folder / directory.RESULT, details, finished=finished)
+        twin.save_result(folder / directory.RESULT, details, **how)
         link.emit("state", record={"has_result": True})

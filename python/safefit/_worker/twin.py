@@ -53,7 +53,7 @@ class Twin:
         assert runtime.adapter
         self.run, self.adapter = str(folder), runtime.adapter
         job = folder / directory.JOB
-        state = snapshot.load(job / model_files.STATE)
+        state = snapshot.load(job / model_files.STATE, with_base=not reused)
         self.details = state.details
         self.model: Any
         self.overrides: Overrides
@@ -152,21 +152,35 @@ class Twin:
         mirror = self._stem_mirror.copy()
         with self.overrides.lifted():
             changes = [*self._stem, mirror.send(self.adapter.read_globals())]
-        self._save(path, mirror, {**details, "changes": changes}, durable)
+        self._save(path, mirror, {**details, "changes": changes}, durable=durable)
         if not self._stem_is_final:
             self._stem_mirror, self._stem, self._stem_is_final = mirror, changes, True
 
-    def save_result(self, path: Path, details: dict[str, Any], *, finished: bool) -> None:
+    def save_result(
+        self, path: Path, details: dict[str, Any], *, finished: bool, since: values.Values | None = None
+    ) -> None:
+        """It leaves out the values that are still as in `since`, unless the session has seen others."""
         if not finished:
             # The session may have stopped halfway through a message, so this one stands alone.
             self.save_checkpoint(path, {**details, "origin": []}, durable=False)
             return
         self.adapter.settle(self.model)
+        since = None if self._has_spoken else since
         origin = self.changes_for_session(look=False)["origin"]
         with self.overrides.lifted():
             changes = [self.mirror.send(self.adapter.read_globals())]
-        self._save(path, self.mirror, {**details, "origin": origin, "changes": changes}, False)
+        details = {**details, "origin": origin, "changes": changes, "only_changes": since is not None}
+        self._save(path, self.mirror, details, since=since)
 
-    def _save(self, path: Path, mirror: Mirror, details: dict[str, Any], durable: bool) -> None:
-        contents = snapshot.Snapshot(values.read(mirror), {**details, "random": self.randomness.state()})
+    def _save(
+        self,
+        path: Path,
+        mirror: Mirror,
+        details: dict[str, Any],
+        *,
+        durable: bool = False,
+        since: values.Values | None = None,
+    ) -> None:
+        now = {n: v for n, v in values.read(mirror).items() if not (since and values.same(v, since.get(n)))}
+        contents = snapshot.Snapshot(now, {**details, "random": self.randomness.state()})
         snapshot.save(path, contents, values.names(mirror), durable=durable)

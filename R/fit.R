@@ -104,8 +104,8 @@ generics_named <- function(kind) {
 
 has_method <- function(kind, generic, object) {
   scope <- list2env(stats::setNames(list(generic), kind), parent = environment(generic))
-  find <- function(class) utils::getS3method(kind, class, optional = TRUE, envir = scope)
-  !all(vapply(lapply(class(object), find), is.null, NA))
+  has <- function(class) !is.null(utils::getS3method(kind, class, optional = TRUE, envir = scope))
+  !is.null(Find(has, class(object)))
 }
 
 call_bare <- function(stand_in, kind, ...) {

@@ -12,6 +12,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # Earlier releases are tested from the history.
       - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
 

@@ -185,7 +185,7 @@ def test_pruning_keeps_what_can_be_resumed_for_a_week(tmp_path, monkeypatch):
         os.utime(folder, (0, time.time() - days * 86400))
         return folder, lock
 
-    runs = {"recent": stored("crashed", 6), "old": stored("crashed", 8), "newer": stored("ok", 8, format=2)}
+    runs = {"recent": stored("crashed", 6), "old": stored("crashed", 8), "newer": stored("ok", 8, format=99)}
     finished = [stored("ok") for _ in range(12)]
     for _, lock in [*runs.values(), *finished]:
         lock.close()

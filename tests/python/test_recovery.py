@@ -194,7 +194,7 @@ def flip_a_byte(path):
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
-        (lambda f: edit_record(f, '"format": 1', '"format": 2'), "has format 2"),
+        (lambda f: edit_record(f, '"format": ', '"format": 9'), "has format 9"),
         (lambda f: edit_record(f, '"keras": "3', '"keras": "4'), "made with Keras 4"),
         (lambda f: edit_record(f, '"python": "3', '"python": "4'), "made with Python 4"),
         (lambda f: (f / "run.json").write_text("{"), "damaged"),

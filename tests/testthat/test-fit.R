@@ -99,3 +99,19 @@ test_that("a background fit gives the history of a foreground one", {
   expect_identical(job$result()$metrics, expected$metrics)
   expect_output(print(job), "ok, epoch 2 of 2")
 })
+
+test_that("a worker starts with Keras, not on attaching, and takes the first fit", {
+  skip_if_bare()
+  printed <- rscript(c(
+    sprintf("library(%s); library(safefit); cat('python', reticulate::py_available(), '\\n')", front_end),
+    "model <- layer_dense(keras_model_sequential(input_shape = 1), 1)",
+    "compile(model, optimizer = 'sgd', loss = 'mse')",
+    "family <- function() reticulate::import('psutil')$Process()$children(recursive = TRUE)",
+    "pids <- function() vapply(family(), function(process) process$pid, 0)",
+    "early <- pids()",
+    "safe_fit(model, matrix(1:4), matrix(1:4), epochs = 1, verbose = 0)",
+    "cat('early', length(early) >= 2, identical(pids(), early), safe_last_run()$status)"
+  ))
+  expect_match(printed, "python FALSE", all = FALSE)
+  expect_match(printed, "early TRUE TRUE ok", all = FALSE)
+})

@@ -44,3 +44,23 @@ test_that("models come back usable, and seeded", {
   expect_identical(value$model$predict(x, verbose = 0L), value$predicted)
   expect_output(print(runs), "<list>")
 })
+
+test_that("daemons on one machine never share a GPU", {
+  skip_if(front_end != "bare", "once is enough")
+  skip_if_not_installed("mirai")
+  skip_on_os(c("windows", "mac"))
+  # An empty file passes for a driver, since these runs never load it.
+  folder <- withr::local_tempdir()
+  file.create(file.path(folder, "libcuda.so.1"))
+  withr::with_envvar(
+    c(LD_LIBRARY_PATH = paste0(folder, ":", Sys.getenv("LD_LIBRARY_PATH")), CUDA_VISIBLE_DEVICES = "3,5"),
+    mirai::daemons(3)
+  )
+  withr::defer(mirai::daemons(0))
+  runs <- safe_map(1:3, function(i) {
+    file.create(file.path(folder, paste("started", i)))
+    while (length(dir(folder, "started")) < 3) Sys.sleep(0.1)
+    Sys.getenv("CUDA_VISIBLE_DEVICES")
+  }, control = safe_control(timeout = 120))
+  expect_setequal(unlist(runs$value), c("3", "5", "-1"))
+})

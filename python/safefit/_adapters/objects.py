@@ -122,7 +122,7 @@ def read_value(variable: Any) -> Any:
 
 def write_value(variable: Any, value: Any) -> None:
     if _is_tf_variable(type(variable)):
-        variable.assign(_typed(value, variable.dtype.as_numpy_dtype), read_value=False)
+        tf_private.assign(variable, _typed(value, variable.dtype.as_numpy_dtype))
     else:
         variable._value = sys.modules["jax"].numpy.asarray(_typed(value, variable.dtype))
 

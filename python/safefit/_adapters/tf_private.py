@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import re
 import sys
@@ -18,6 +19,7 @@ def _tf() -> Any:
     return importlib.import_module("tensorflow")
 
 
+@functools.lru_cache(maxsize=None)
 def _module(name: str) -> Any:
     return importlib.import_module(f"tensorflow.python.{name}")
 
@@ -82,6 +84,13 @@ def unique_id(variable: Any) -> str:
 def view_of(variable: Any) -> Any:
     """Its value with no copy made. TensorFlow copies before it changes memory that is shared."""
     return _module("ops.gen_resource_variable_ops").read_variable_op(variable.handle, variable.dtype)._numpy()
+
+
+def assign(variable: Any, value: Any) -> None:
+    """As `variable.assign()`, whose wrappers take several times as long as the work."""
+    variable.shape.assert_is_compatible_with(value.shape)
+    tensor = _module("framework.constant_op").convert_to_eager_tensor(value, _context(), variable.dtype)
+    _module("ops.gen_resource_variable_ops").assign_variable_op(variable.handle, tensor)
 
 
 def is_symbolic(obj: Any) -> bool:

@@ -61,7 +61,7 @@ class ModelJob:
     def pack_and_start(
         self, arguments: dict[str, Any], *, skip_override: bool = False, max_steps: int | None = None
     ) -> None:
-        job, adapter = self.job, self.adapter
+        job, adapter, r = self.job, self.adapter, _frontend.current().r
         with job.packing() as folder:
             travelling, staying = callbacks.arrange(adapter, arguments.pop("callbacks", None))
             described = {name: data.describe(value) for name, value in arguments.items()}
@@ -89,7 +89,7 @@ class ModelJob:
                 "max_steps": max_steps,
                 "cwd": how["cwd"],
                 "holds_r_code": mirror.holds_r_code,
-                "r_packages": _frontend.current().r and _frontend.current().r.session_packages(),
+                "r_packages": r and job.kind == "fit" and r.session_packages(),  # For resuming.
             }
             self._random_at_start = details["random"]
             self._save_state(folder, structure, mirror, details)

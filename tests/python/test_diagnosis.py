@@ -7,6 +7,7 @@ from safefit import SafefitError, diagnose
 from safefit._diagnosis import engine, text
 from safefit._diagnosis.diagnosis import Evidence
 from safefit._diagnosis.rules import all_rules, knowledge
+from safefit._diagnosis.sieve import Sieve
 from safefit._dialect import R
 from safefit._process import exit_status
 
@@ -48,6 +49,15 @@ def test_wrapping_colour_and_line_ends_change_nothing(rule, width, newline, colo
 @given(st.text(), st.none() | st.integers(-(2**31), 2**32 - 1))
 def test_any_text_gets_a_known_cause(log, status):
     assert diagnose(f"\n{log}\n.", status).cause in knowledge("causes")
+
+
+@given(st.text(), st.text(), st.text())
+def test_the_sieve_keeps_each_phrase_that_is_there(before, phrase, after):
+    assert Sieve([phrase]).may_be_in(before + phrase + after) == {phrase}
+
+
+def test_the_sieve_drops_a_phrase_that_is_not_there():
+    assert Sieve(["outofmemory", "outofrange"]).may_be_in("indexoutofrange.") == {"outofrange"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -12,6 +12,7 @@ from typing import Any, Iterable, Iterator, NamedTuple
 import yaml
 
 from . import text
+from .sieve import Sieve
 
 _MAX_LINES = 8
 _MAX_TRIES = 200
@@ -55,6 +56,11 @@ def all_rules() -> tuple[Rule, ...]:
     )
 
 
+@functools.lru_cache(maxsize=None)
+def _sieve() -> Sieve:
+    return Sieve(phrase for rule in all_rules() for phrase in rule.says)
+
+
 class Findings(NamedTuple):
     lines: dict[str, list[str]]  # By rule.
     tail: str
@@ -79,10 +85,11 @@ def scan(blocks: Iterable[str]) -> Findings:
 
 def _scan_block(block: str, found: dict[str, dict[str, str]]) -> None:
     squeezed = text.squeeze(block)
+    possible = _sieve().may_be_in(squeezed)
     lines: list[str] = []
     ends: list[int] = []
     for rule in all_rules():
-        for start, end in _matches(rule, squeezed):
+        for start, end in _matches(rule, squeezed, possible):
             kept = found.setdefault(rule.id, {})
             if len(kept) >= _MAX_LINES:
                 break
@@ -94,8 +101,8 @@ def _scan_block(block: str, found: dict[str, dict[str, str]]) -> None:
             kept.setdefault(re.sub(r"^[^\]]{0,160}\] ", "", line), line)
 
 
-def _matches(rule: Rule, squeezed: str) -> Iterator[tuple[int, int]]:
-    for phrase in rule.says:
+def _matches(rule: Rule, squeezed: str, possible: set[str]) -> Iterator[tuple[int, int]]:
+    for phrase in filter(possible.__contains__, rule.says):
         start = squeezed.find(phrase)
         for _ in range(_MAX_TRIES):
             if start < 0:

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from models import STOP, X, Y, assert_same_as_fit, is_keras3, noisy, small, state
 from safefit._mirror.mirror import Mirror
 from safefit._session import pool
+from safefit._session.model_job import adapter_of
 
 
 def test_a_warm_worker_sees_every_change(keras):
@@ -41,6 +42,41 @@ def test_a_warm_worker_sees_every_change(keras):
         return model, histories
 
     assert_same_as_fit(keras, program)
+
+
+def test_a_warm_worker_sees_every_change_to_small_data(keras3):
+    def program(fit):
+        model, x, weights, histories = small(keras3), X.copy(), np.ones(len(X)), []
+        arguments = {"sample_weight": weights, "validation_data": (x, Y), "epochs": 2, "verbose": 0}
+        changes = [
+            lambda: None,
+            lambda: None,
+            lambda: x.__setitem__((95, 3), 9.0),
+            lambda: weights.__setitem__(0, 5.0),
+            lambda: arguments.update(batch_size=7),
+            lambda: arguments.update(shuffle=False),
+            lambda: arguments.update(shuffle=True, initial_epoch=1),
+        ]
+        for change in changes:
+            change()
+            histories.append(fit(model, x, Y, **arguments).history)
+        return model, histories
+
+    assert_same_as_fit(keras3, program)
+
+
+def test_only_a_small_pipeline_without_state_is_reused(keras3, monkeypatch):
+    arrays = keras3.src.trainers.data_adapters.array_data_adapter.ArrayDataAdapter
+    monkeypatch.setattr(arrays, "get_tf_dataset", arrays.get_tf_dataset)
+    adapter_of(small(keras3)).reuse_pipelines()
+
+    def is_reused(x):
+        return arrays(x, shuffle=True).get_tf_dataset() is arrays(x.copy(), shuffle=True).get_tf_dataset()
+
+    assert (is_reused(X), is_reused(np.zeros((3000, 1000), "float32"))) == (True, False)
+    # As earlier releases of Keras 3 shuffle.
+    monkeypatch.setattr(arrays, "_tf_shuffle", lambda self, indices: tf.random.shuffle(indices))
+    assert not is_reused(Y)
 
 
 def test_a_warm_worker_traces_once_and_sees_a_frozen_layer(keras3, tmp_path):

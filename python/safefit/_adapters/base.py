@@ -97,6 +97,9 @@ class Adapter(abc.ABC):
     def settle(self, model: Any) -> None:  # noqa: B027
         """Make the model's variables current, in the middle of training."""
 
+    def reuse_pipelines(self) -> None:  # noqa: B027
+        """From now on, spare this process the tracing of the same input pipeline twice."""
+
     def seed_generator(self) -> Any:
         """A global generator whose state is a variable, which traces then capture."""
         return None

@@ -6,7 +6,7 @@ import collections
 import sys
 from typing import Any, Callable, ContextManager
 
-from . import tf_private
+from . import array_pipelines, tf_private
 from .base import Adapter
 
 _SEED_GENERATOR = "global_seed_generator"
@@ -80,6 +80,11 @@ class Keras3(Adapter):
     def settle(self, model: Any) -> None:
         if self.backend == "jax" and not model._jax_state_synced:
             model.jax_state_sync()
+
+    def reuse_pipelines(self) -> None:
+        if self.backend == "tensorflow":
+            arrays = self.internal("trainers.data_adapters.array_data_adapter")
+            array_pipelines.reuse(sys.modules[self.package], arrays.ArrayDataAdapter)
 
     def set_xla(self, model: Any, on: bool) -> bool:
         model.jit_compile = on and not model.run_eagerly

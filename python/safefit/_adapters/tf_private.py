@@ -13,6 +13,7 @@ from typing import Any, Callable, Iterator
 STATEFUL_RANDOM_OP = re.compile(
     r"(?!Stateless)\w*(Random|Shuffle|Multinomial|TruncatedNormal|SampleDistorted)"
 )
+OP_BOUND_TO_PROCESS = re.compile(r"PyFunc|GeneratorDataset|VarHandleOp|VariableOp|RngReadAndSkip|MutableHash")
 
 
 def _tf() -> Any:
@@ -199,6 +200,13 @@ def dataset_graph(dataset: Any) -> bytes:
     policy = _tf().data.experimental.ExternalStatePolicy.IGNORE
     graph = dataset._as_serialized_graph(strip_device_assignment=True, external_state_policy=policy)
     return bytes(graph.numpy())
+
+
+def has_state(dataset: Any) -> bool:
+    """Whether a second pass could differ from the first."""
+    graph = _tf().compat.v1.GraphDef.FromString(dataset_graph(dataset))
+    operations = {node.op for scope in scopes_of(graph) for node in scope}
+    return any(STATEFUL_RANDOM_OP.match(op) or OP_BOUND_TO_PROCESS.search(op) for op in operations)
 
 
 def dataset_from_graph(graph: bytes, element_spec: Any) -> Any:

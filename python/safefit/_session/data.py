@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections.abc
-import re
 import sys
 from typing import Any, Iterator
 
@@ -11,7 +10,6 @@ from .._adapters import tf_private
 from .._adapters.objects import keras_bases
 from .._runs.model_files import SessionData
 
-_CALLS_BACK = re.compile(r"PyFunc|GeneratorDataset|VarHandleOp|VariableOp|RngReadAndSkip|MutableHash")
 _MAX_OPEN_CURSORS = 2
 
 
@@ -41,7 +39,7 @@ def _describe_dataset(tf: Any, dataset: Any) -> SessionData:
         return streamed
     scopes = tf_private.scopes_of(definition)
     operations = {node.op for scope in scopes for node in scope}
-    if any(map(_CALLS_BACK.search, operations)):
+    if any(map(tf_private.OP_BOUND_TO_PROCESS.search, operations)):
         return streamed
     random = [
         (node, scope) for scope in scopes for node in scope if tf_private.STATEFUL_RANDOM_OP.match(node.op)

@@ -43,6 +43,7 @@ class Runtime:
             self.switches.apply(tf)
             self.switches.find_device()
         self.adapter = adapter_for(start["keras"])
+        self.adapter.reuse_pipelines()
         if on_jax:
             self._read_jax()
 

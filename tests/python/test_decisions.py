@@ -146,3 +146,7 @@ def test_checkpoints_after_the_first_cost_under_two_percent(cost, epochs):
             since, saves = 0.0, saves + 1
     assert is_due(None, 0)
     assert saves * cost <= 0.02 * sum(epochs) + 1e-9
+
+
+def test_a_last_epoch_gets_a_checkpoint_only_when_much_is_at_stake():
+    assert [is_due(None, seconds, is_last_epoch=True) for seconds in (0.1, 60)] == [False, True]

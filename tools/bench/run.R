@@ -9,17 +9,27 @@ source("tools/bench/race.R")
 source("tools/bench/large.R")
 
 # A function that times one more epoch and a prediction.
-next_call <- function(fit, predict) {
+next_call <- function(fit, predict, with_new_data = FALSE) {
   made <- problem("conv", package)
-  held_out <- made$x[1:400, , , , drop = FALSE]
   function() {
+    x <- made$x + if (with_new_data) stats::rnorm(1, sd = 0.01) else 0
+    held_out <- x[1:400, , , , drop = FALSE]
     seconds({
-      fit(made$model, made$x, made$y, epochs = 1, verbose = 0)
+      fit(made$model, x, made$y, epochs = 1, verbose = 0)
       predict(made$model, held_out, verbose = 0)
     })
   }
 }
 twenty_calls <- "Convolutional, twenty calls of one epoch with a prediction after each"
+
+# The two take turns call by call, so that a change in the machine's speed meets both.
+twenty_in_turn <- function(title, with_new_data = FALSE) {
+  report(title, replicate(repeats, {
+    plain <- next_call(fit, predict, with_new_data)
+    safe <- next_call(safe_fit, safe_predict, with_new_data)
+    rowSums(replicate(20, c("fit()" = plain(), "safe_fit()" = safe())))
+  }))
+}
 
 # From a new R session's first line to the end of its first fit.
 new_session <- function(train, attach) {
@@ -42,11 +52,8 @@ benchmarks <- list(
     race("Convolutional, 10 epochs, a new model in a warm worker", ways)
   },
   twenty = function() {
-    # The two take turns call by call, so that a change in the machine's speed meets both.
-    report(twenty_calls, replicate(repeats, {
-      ways <- list("fit()" = next_call(fit, predict), "safe_fit()" = next_call(safe_fit, safe_predict))
-      rowSums(replicate(20, vapply(ways, function(way) way(), 0)))
-    }))
+    twenty_in_turn(twenty_calls)
+    twenty_in_turn("The same, with other data in each call", with_new_data = TRUE)
   },
   twenty_peers = function() {
     plain <- function() sum(vapply(rep(list(next_call(fit, predict)), 20), function(call) call(), 0))

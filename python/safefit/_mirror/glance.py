@@ -39,7 +39,7 @@ class Glance:
     def _look(
         self, numbers: Sequence[int], known: Sequence[Any], agreed: Mapping[int, nodes.Contents]
     ) -> tuple[list[int], list[Any]]:
-        dicts = [*self._dicts, *map(vars, self._with_attributes)]
+        dicts: list[Any] = [*self._dicts, *map(vars, self._with_attributes)]
         sizes = [*numbers, -1]
         held = [*map(known.__getitem__, numbers), *map(agreed.__getitem__, numbers)]
         base: Any

@@ -21,7 +21,9 @@ MAX_SHARE_OF_TIME = 0.02
 _DURABLE_SECONDS = 5.0
 
 
-def is_due(cost: float | None, seconds_since_last: float) -> bool:
+def is_due(cost: float | None, seconds_since_last: float, is_last_epoch: bool = False) -> bool:
+    if is_last_epoch and seconds_since_last < _DURABLE_SECONDS:
+        return False  # The result follows at once, and a crash before it would cost only these few seconds.
     return cost is None or cost <= MAX_SHARE_OF_TIME * seconds_since_last
 
 
@@ -114,10 +116,8 @@ class Checkpoints:
 
     def _save(self, epoch: int, logs: Any = None) -> None:
         started = time.monotonic()
-        since_last = started - self._saved_at
-        # The result follows at once, and a crash before it would cost only these few seconds.
-        is_needless = epoch + 1 == self._arguments.get("epochs", 1) and since_last < _DURABLE_SECONDS
-        if not (self._every_epoch or (is_due(self._cost, since_last) and not is_needless)):
+        is_last = epoch + 1 == self._arguments.get("epochs", 1)
+        if not (self._every_epoch or is_due(self._cost, started - self._saved_at, is_last)):
             return
         durable = started - self._durable_at > _DURABLE_SECONDS
         details = {**self._progress.details(), "csv": model_files.csv_sizes(self._own)}

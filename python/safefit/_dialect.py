@@ -16,6 +16,7 @@ class Dialect:
     doctor: str
     bisect: str
     resume: str
+    overwrite: str
     safe_run_example: str
 
     def settings(self, values: Mapping[str, Any]) -> str:
@@ -62,6 +63,7 @@ R = Dialect(
     doctor="tf_doctor()",
     bisect="tf_bisect()",
     resume="safe_resume()",
+    overwrite="$result(overwrite = TRUE)",
     safe_run_example="model <- safe_run(function() { <open it, build the model>; fit(model, x, y); model })",
 )
 PYTHON = Dialect(
@@ -70,6 +72,7 @@ PYTHON = Dialect(
     doctor="safefit.doctor()",
     bisect="safefit.bisect()",
     resume="safefit.safe_resume()",
+    overwrite=".result(overwrite=True)",
     safe_run_example="model = safefit.safe_run(open_it_build_and_fit)",
 )
 CLI = dataclasses.replace(

@@ -247,6 +247,8 @@ def test_a_background_fit_recovers_unattended_and_guards_the_model(keras3, tmp_p
     changed = state(model)
     with pytest.raises(safefit.SafefitError, match="model has changed"):
         job.result()
+    with pytest.raises(safefit.SafefitError, match=r"call `\.result\(overwrite=True\)`"):
+        job.result(overwrite="no")
     assert state(model) == changed
     expected = noisy(keras3)
     history = expected.fit(X, Y, epochs=3, verbose=0).history
@@ -262,6 +264,9 @@ def test_cancelling_a_background_fit_keeps_its_training(keras3):
     job = safefit.safe_fit_bg(model, X, Y, epochs=100_000)
     wait_until(job.history)
     assert "running, epoch" in repr(job)
+    assert (job.wait(0), job.wait("0.1 s")) == (False, False)
+    with pytest.raises(safefit.SafefitError, match="`timeout` must be a positive number of seconds"):
+        job.wait("soon")
     job.cancel()
     assert job.status() == "interrupted"
     assert 0 < 3 * len(job.result().history["loss"]) <= int(model.optimizer.iterations)

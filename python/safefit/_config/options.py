@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 from typing import Any, Callable, ClassVar, Mapping
 
-from ..errors import SafefitError
 from . import parsers
 
 
@@ -22,10 +21,7 @@ class _Options:
         for name, value in values.items():
             if name not in fields:
                 raise parsers.unknown_name(self._noun, name, fields)
-            try:
-                parsed = None if value is None else fields[name].metadata["parse"](value)
-            except ValueError as error:
-                raise SafefitError(f"`{name}` must be {error}, not {value!r:.80}.") from None
+            parsed = None if value is None else parsers.named(name, value, fields[name].metadata["parse"])
             object.__setattr__(self, name, parsed)
 
     def __repr__(self) -> str:

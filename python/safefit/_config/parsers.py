@@ -49,6 +49,13 @@ def unknown_name(what: str, name: str, valid: Iterable[str]) -> SafefitError:
     )
 
 
+def named(name: str, value: Any, parse: Callable[[Any], Any]) -> Any:
+    try:
+        return parse(value)
+    except ValueError as error:
+        raise SafefitError(f"`{name}` must be {error}, not {value!r:.80}.") from None
+
+
 def _word(value: Any) -> str:
     return str(value).strip().lower() if isinstance(value, (str, numbers.Real)) else "?"
 

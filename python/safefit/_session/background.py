@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import math
+import numbers
 import time
 from typing import Any
 
 import numpy as np
 
+from .. import _frontend
+from .._config import parsers
 from .._mirror import values
 from .._runs import directory
 from .._runs.record import Run, to_run
@@ -44,6 +47,8 @@ class BackgroundFit:
 
     def wait(self, timeout: float | None = None) -> bool:
         """Whether it has ended. Interrupting the wait leaves the training running."""
+        if not isinstance(timeout, (numbers.Real, type(None))):
+            timeout = parsers.named("timeout", timeout, parsers.seconds)
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         while not self._job.has_finished() and time.monotonic() < deadline:
             time.sleep(0.05)
@@ -56,12 +61,14 @@ class BackgroundFit:
 
     def result(self, *, overwrite: bool = False) -> Any:
         """Wait, update the model and return the history, or raise what `safe_fit()` would."""
+        overwrite = parsers.named("overwrite", overwrite or False, parsers.flag)
         self.wait()
         if self._outcome is None:
             if not overwrite and self._model_has_changed():
+                code = _frontend.current().dialect.overwrite
                 raise SafefitError(
                     "The model has changed since this fit started, so it was left as it is.",
-                    [(">", "To replace it with the background fit's, ask for the result with `overwrite`.")],
+                    [(">", f"To replace it with the background fit's, call `{code}`.")],
                 )
             self._call.exchange.has_moved = overwrite
             try:

@@ -11,9 +11,10 @@ PLAIDML = {"PLAIDML_EXPERIMENTAL": "1", "PLAIDML_DEVICE_IDS": "llvm_cpu.0"}
 
 
 @pytest.fixture
-def on_processor(tmp_path):
+def on_processor(tmp_path, monkeypatch):
     if not shutil.which("qemu-x86_64"):
         pytest.skip("needs qemu-user")
+    monkeypatch.delenv("OPENBLAS_CORETYPE", raising=False)  # It would name the real processor's kernels.
 
     def wrapper(model, stack):
         path = tmp_path / "python"

@@ -14,6 +14,11 @@ def test_iris_trains(old_r):
     assert (status, bool(re.search(r"setosa +50", printed))) == (0, True), printed
 
 
+def test_iris_finishes_on_the_gpu_that_aborts_a_convolution(old_r):
+    status, printed = old_r(EXAMPLES / "iris.R", **WITH_GPU)
+    assert (status, "running on the GPU" in printed, "aborted" in printed) == (0, True, False), printed
+
+
 def test_plain_fit_kills_r(old_r, tmp_path):
     source = (EXAMPLES / "conv.R").read_text()
     plain = "safe_fit <- function(model, x, y, ...) model$fit(x, y)"

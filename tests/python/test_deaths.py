@@ -79,7 +79,11 @@ def test_a_slow_callback_is_no_stall(keras3):
     assert safefit.safe_last_run().status == "ok"
 
 
-def test_ctrl_c_keeps_the_training_done_so_far(keras3):
+def workers():
+    return [p for p in psutil.Process().children(recursive=True) if p.cmdline()[-1:] == ["worker"]]
+
+
+def test_ctrl_c_keeps_the_training_done_so_far_and_leaves_no_worker(keras3):
     model = noisy(keras3)
     model.fault = Fault(f"os.kill({os.getpid()}, signal.SIGINT); time.sleep(0.5)", [(3, 0)])
     with pytest.raises(KeyboardInterrupt):
@@ -87,7 +91,15 @@ def test_ctrl_c_keeps_the_training_done_so_far(keras3):
     run = safefit.safe_last_run()
     assert (run.status, len(run.history["loss"])) == ("interrupted", 2)
     assert int(model.optimizer.iterations) == 7
+    assert workers() == []
     assert safefit.safe_predict(model, X, verbose=0).shape == (96, 2)
+
+
+def test_an_error_in_a_callback_leaves_the_worker_warm(keras3):
+    failing = keras3.callbacks.LambdaCallback(on_epoch_end=lambda *_: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        safefit.safe_fit(noisy(keras3), X, Y, verbose=0, callbacks=[failing])
+    assert len(workers()) == 1
 
 
 def test_a_full_disk_during_training_is_named_and_leaves_the_model_whole(keras3):

@@ -188,7 +188,8 @@ class Job:
 
     def interrupt(self) -> None:
         if not self._finished:
-            self.send({"type": "interrupt"})
+            # Whoever presses Stop wants the memory and the GPU back. A callback's error is no such wish.
+            self.send({"type": "interrupt", "end_worker": not isinstance(self.failure, Exception)})
 
     def handle(self, message: Message) -> None:
         frontend, kind = _frontend.current(), message["type"]

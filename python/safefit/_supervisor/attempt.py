@@ -39,7 +39,7 @@ class Attempt:
         self.done: Message | None = None
         self.status: int | None = None
         self.limit: str | None = None
-        self.interrupted = False
+        self.interrupted = self.must_end_worker = False
         self.peak_memory = 0
         self.took_steps = False
         self.pace = limits.Pace(starting=self.worker.channel is not None)
@@ -81,7 +81,7 @@ class Attempt:
         if message.get("attempt", self._number) != self._number:
             return  # Meant for a worker that has died since it asked.
         if message["type"] == "interrupt" and not self.interrupted:
-            self.interrupted = True
+            self.interrupted, self.must_end_worker = True, message["end_worker"]
             can_save = self._request["has_steps"] and not self._starting
             self._kill_at = time.monotonic() + can_save * _SECONDS_TO_REACH_A_BATCH_END
         if message["type"] in ("reply", "interrupt"):

@@ -99,7 +99,7 @@ class _Run:
         if attempt.done is None:
             self._fall_back_to_checkpoint()
         is_sound = outcome == "ok" or (attempt.done and not (diagnosis and diagnosis.remedies))
-        if not (is_sound and self._request["keep_worker"]):
+        if attempt.must_end_worker or not (is_sound and self._request["keep_worker"]):
             self._station.end_worker()
         if diagnosis is None:
             return entry, None

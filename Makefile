@@ -5,7 +5,7 @@ export PATH := $(ENV)/bin:$(PATH)
 export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
 export RETICULATE_PYTHON := $(ENV)/bin/python
 
-.PHONY: example install test test-python test-r lint check test-install test-legacy test-report-000 \
+.PHONY: example install test test-all test-python test-r lint check test-install test-legacy test-report-000 \
 	report-000-table rstudio bench docs
 
 example: install
@@ -20,10 +20,16 @@ install: $(ENV)/.built
 	mkdir -p "$(LIBRARY)"
 	R CMD INSTALL --no-docs --library="$(LIBRARY)" .
 
-test: test-python test-r
+test: install
+	pytest -n 2 -q -rs --dist worksteal -m "not slow"
+	SAFEFIT_TEST_QUICK=true tools/test-r keras
+
+test-all: test
+	pytest -n 2 -q -rs --dist worksteal -m slow
+	tools/test-r
 
 test-python: install
-	pytest -n 2 -q -rs
+	pytest -n 2 -q -rs --dist worksteal
 
 test-r: install
 	tools/test-r

@@ -30,7 +30,10 @@ def own_worker():
     safefit.safe_stop_workers()
 
 
-@pytest.fixture(params=os.environ.get("SAFEFIT_TEST_KERAS", "keras,tf_keras").split(","), scope="session")
+_FIRST, *_OTHERS = os.environ.get("SAFEFIT_TEST_KERAS", "keras,tf_keras").split(",")
+
+
+@pytest.fixture(params=[_FIRST, *(pytest.param(k, marks=pytest.mark.slow) for k in _OTHERS)], scope="session")
 def keras(request):
     import importlib
 

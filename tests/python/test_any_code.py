@@ -56,6 +56,7 @@ def test_a_functions_error_is_the_cause_and_is_not_retried():
     assert (type(caught.value.__cause__), len(caught.value.run.attempts)) == (ZeroDivisionError, 1)
 
 
+@pytest.mark.slow
 def test_a_function_can_return_a_model(keras3):
     model = safefit.safe_run(lambda model: (model.fit(X, Y, verbose=0), model)[1], [small(keras3)])
     assert int(model.optimizer.iterations) == 3
@@ -85,6 +86,7 @@ def test_run_passes_arguments_through_a_wrapper(script, tmp_path):
     assert (done.returncode, done.stdout) == (0, "__main__ yes ['--json', 'a b', '$HOME']\n")
 
 
+@pytest.mark.slow
 def test_settings_reach_an_unmodified_script(script):
     code = "import keras, tensorflow as tf\nm = keras.Sequential()\nm.compile()\n"
     code += "print(tf.config.optimizer.get_experimental_options()['remapping'], m.steps_per_execution)"
@@ -200,6 +202,7 @@ def test_pruning_keeps_what_can_be_resumed_for_a_week(tmp_path, monkeypatch):
     assert [(folder / "job").exists() for folder, _ in finished if folder.exists()] == [False] * 10
 
 
+@pytest.mark.slow
 def test_r_values_from_rpy2_train_as_they_do_from_r(keras3):
     robjects = pytest.importorskip("rpy2.robjects")
     from safefit._r.objects import converted

@@ -14,10 +14,38 @@ from models import STOP, X, Y, noisy, small, state
 
 pytestmark = pytest.mark.usefixtures("own_worker")
 STAGES = {"loading": "loading", "mid-epoch": [(2, 1)], "checkpoint": "checkpoint", "result": "result"}
+QUICK = {
+    "start-up": "exit(1)", "loading": "SIGILL", "mid-epoch": "SIGSEGV", "checkpoint": "SIGKILL", "result": "SIGABRT",
+}  # fmt: skip
+NAMED = {"hang": "stall_timeout", "exit(0)": "exit status 0", "exit(1)": "exit status 1"}
 
 
-@pytest.mark.parametrize("stage", ["start-up", *STAGES])
+@pytest.mark.parametrize("stage", ["start-up", "loading", "running", "result"])
 @pytest.mark.parametrize("death", DEATHS)
+def test_each_death_at_each_stage_of_a_worker_without_tensorflow(death, stage, tmp_path):
+    def work(fault):
+        assert "tensorflow" not in sys.modules
+        if stage == "running":
+            faults.die(death)
+
+    fault = Fault(death, stage) if stage in ("loading", "result") else None
+    settings = safefit.Settings(env=faults.at_start_up(tmp_path, death) if stage == "start-up" else None)
+    control = safefit.Control(stall_timeout=1.5 if death == "hang" else None)
+    with pytest.raises(safefit.SafefitTimeout if death == "hang" else safefit.SafefitCrash) as caught:
+        safefit.safe_run(work, [fault], settings, control)
+    assert NAMED.get(death, death) in str(caught.value)
+    assert caught.value.run.attempts[0]["signal"] == (death if death.startswith("SIG") else None)
+    assert safefit.safe_run(len, ["ab"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("death", "stage"),
+    [
+        pytest.param(death, stage, marks=() if death == quick else pytest.mark.slow)
+        for stage, quick in QUICK.items()
+        for death in DEATHS
+    ],
+)
 def test_each_death_at_each_stage(keras3, death, stage, tmp_path):
     model, settings = noisy(keras3), None
     if stage == "start-up":
@@ -29,10 +57,7 @@ def test_each_death_at_each_stage(keras3, death, stage, tmp_path):
         safefit.safe_fit(model, X, Y, epochs=2, verbose=0, settings=settings, control=control)
 
     error, run = caught.value, caught.value.run
-    named = {"hang": "stall_timeout", "exit(0)": "exit status 0", "exit(1)": "exit status 1"}.get(
-        death, death
-    )
-    assert named in str(error)
+    assert NAMED.get(death, death) in str(error)
     assert error.log in str(error)
     assert run.attempts[0]["signal"] == (death if death.startswith("SIG") else None)
     if stage in ("start-up", "loading"):
@@ -45,6 +70,7 @@ def test_each_death_at_each_stage(keras3, death, stage, tmp_path):
     assert state(model) == state(expected)
 
 
+@pytest.mark.slow
 def test_the_next_fit_works_after_a_flood_of_bytes_that_are_not_text(keras, tmp_path, capsys):
     model, folder = noisy(keras), tmp_path / "données d'été {x}"
     flood = "[os.write(2 - i % 2, b'\\xff\\x00\\xe9 noise' * 100_000) for i in range(200)]"
@@ -71,6 +97,7 @@ def test_limits_say_which_they_were(tmp_path):
     assert caught.value.diagnosis.cause == "host-out-of-memory"
 
 
+@pytest.mark.slow
 def test_a_slow_callback_is_no_stall(keras3):
     model = small(keras3)
     safefit.safe_fit(model, X, Y, verbose=0)
@@ -95,6 +122,7 @@ def test_ctrl_c_keeps_the_training_done_so_far_and_leaves_no_worker(keras3):
     assert safefit.safe_predict(model, X, verbose=0).shape == (96, 2)
 
 
+@pytest.mark.slow
 def test_an_error_in_a_callback_leaves_the_worker_warm(keras3):
     failing = keras3.callbacks.LambdaCallback(on_epoch_end=lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
@@ -102,6 +130,7 @@ def test_an_error_in_a_callback_leaves_the_worker_warm(keras3):
     assert len(workers()) == 1
 
 
+@pytest.mark.slow
 def test_a_full_disk_during_training_is_named_and_leaves_the_model_whole(keras3):
     model = noisy(keras3)
     model.fault = Fault("open('/dev/full', 'wb', 0).write(b'x')", "checkpoint")
@@ -149,6 +178,7 @@ def test_losing_the_supervisor_is_a_crash_and_ends_the_worker(tmp_path):
     children[1].kill()
 
 
+@pytest.mark.slow
 def test_an_idle_worker_ends_and_takes_its_copy_of_the_data(keras3, monkeypatch):
     monkeypatch.setenv("SAFEFIT_IDLE_TIMEOUT", "1")
     safefit.safe_predict(small(keras3), X, verbose=0)
@@ -157,6 +187,7 @@ def test_an_idle_worker_ends_and_takes_its_copy_of_the_data(keras3, monkeypatch)
     wait_until(lambda: not supervisor.children() and not os.path.exists(job))
 
 
+@pytest.mark.slow
 def test_misaligned_input_that_aborts_tensorflow_trains_correctly(keras3, tmp_path):
     program = textwrap.dedent("""
         import sys, keras, numpy as np, safefit, tensorflow as tf
@@ -181,6 +212,7 @@ def test_misaligned_input_that_aborts_tensorflow_trains_correctly(keras3, tmp_pa
     assert safe.stdout.strip() == "True", safe.stderr
 
 
+@pytest.mark.slow
 def test_a_dataset_that_never_yields_hangs_the_worker_alone(keras3):
     import tensorflow as tf
 
@@ -190,6 +222,7 @@ def test_a_dataset_that_never_yields_hangs_the_worker_alone(keras3):
     assert (caught.value.diagnosis.cause, len(caught.value.run.attempts)) == ("hang", 1)
 
 
+@pytest.mark.slow
 def test_a_mistyped_xla_flag_exits_1_and_is_a_crash(keras3):
     settings = safefit.Settings(env={"XLA_FLAGS": "--xla_tpyo"})
     with pytest.raises(safefit.SafefitCrash, match="exit status 1") as caught:

@@ -7,6 +7,7 @@ from safefit._dialect import R
 from safefit._doctor import findings, requirements
 
 
+@pytest.mark.slow
 def test_a_healthy_machine_has_no_failure(capsys):
     checkup = safefit.doctor()
     trained = [finding.check.split()[0] for finding in checkup.findings if "on the CPU" in finding.check]

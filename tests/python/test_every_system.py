@@ -42,6 +42,7 @@ def test_a_native_death_is_named_and_its_last_words_are_kept(code, verb):
         safefit.safe_run(exec, [last_words + code, {}])
 
 
+@pytest.mark.slow
 def test_a_fit_carries_on_after_its_worker_is_killed(keras, tmp_path):
     model = noisy(keras)
     model.fault = Fault("os.abort()", [(2, 1)], once=tmp_path)
@@ -99,6 +100,7 @@ def test_a_file_is_replaced_once_its_reader_lets_go(tmp_path):
     assert (tmp_path / "record").read_bytes() == b"new"
 
 
+@pytest.mark.slow
 def test_progress_reaches_a_stream_that_cannot_spell_it(keras3, monkeypatch):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
     safefit.safe_fit(small(keras3), X, Y)

@@ -21,7 +21,7 @@ def kills(number, epochs, count):
     return [(chance.randint(1, epochs), chance.choice([0, 1, 2, "end"])) for _ in range(count)]
 
 
-@pytest.mark.parametrize("with_users_callbacks", [False, True])
+@pytest.mark.parametrize("with_users_callbacks", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_killed_at_random_moments_it_ends_bit_identical(keras3, tmp_path, with_users_callbacks):
     def train(fit, name, fault=None):
         model, made, seen = noisy(keras3, optimizer=keras3.optimizers.Adam(0.05)), keras3.callbacks, []
@@ -58,6 +58,7 @@ def test_killed_at_random_moments_it_ends_bit_identical(keras3, tmp_path, with_u
     assert [attempt["changes"] for attempt in run.attempts] == [{}] * (len(set(moments)) + 1)
 
 
+@pytest.mark.slow
 def test_resuming_does_not_lean_on_one_permutation_for_every_epoch(keras3, tmp_path):
     """Seeded shuffles in some versions of Keras differ by epoch, as every one does on JAX."""
 
@@ -74,6 +75,7 @@ def test_resuming_does_not_lean_on_one_permutation_for_every_epoch(keras3, tmp_p
     assert safefit.safe_last_run().exact
 
 
+@pytest.mark.slow
 def test_the_record_says_when_a_resume_is_not_exact(keras, tmp_path):
     model = noisy(keras)
     model.fault = Fault("SIGKILL", [(2, 1)], once=tmp_path)
@@ -100,6 +102,7 @@ def aborts_in_onednn(keras3):
     pytest.skip("oneDNN does not abort on this processor")
 
 
+@pytest.mark.slow
 def test_a_real_abort_is_cured_and_the_cure_is_kept(aborts_in_onednn, capsys):
     with pytest.warns(safefit.SafefitRecovered, match="(?s)zero features.*remapping"):
         safefit.safe_fit(aborts_in_onednn, X, Y, verbose=0, settings=ONEDNN_ON)
@@ -110,6 +113,7 @@ def test_a_real_abort_is_cured_and_the_cure_is_kept(aborts_in_onednn, capsys):
     assert safefit.safe_last_run().status == "ok"
 
 
+@pytest.mark.slow
 def test_an_empty_batch_aborts_onednn_and_recovery_says_what_it_hides(keras3):
     class OneTooMany(keras3.utils.PyDataset):
         def __len__(self):
@@ -129,6 +133,7 @@ def test_an_empty_batch_aborts_onednn_and_recovery_says_what_it_hides(keras3):
     assert safefit.safe_last_run().attempts[-1]["changes"] == {"onednn": False}
 
 
+@pytest.mark.slow
 def test_bisecting_a_real_abort_leaves_the_model_alone(aborts_in_onednn):
     before = state(aborts_in_onednn)
     found = safefit.bisect(aborts_in_onednn, X, Y, settings=ONEDNN_ON)
@@ -137,6 +142,7 @@ def test_bisecting_a_real_abort_leaves_the_model_alone(aborts_in_onednn):
     assert state(aborts_in_onednn) == before
 
 
+@pytest.mark.slow
 def test_comparison_shows_a_crash_and_picks_a_survivor(keras3):
     model = small(keras3)
     model.fault = Fault("SIGSEGV", [(1, 1)], unless="'BREAK' not in os.environ")
@@ -167,6 +173,7 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.mark.slow
 def test_the_command_line_resumes_in_a_new_process(keras3, crashed, tmp_path):
     folder = shutil.copytree(crashed, tmp_path / "moved")
     done = subprocess.run([sys.executable, "-m", "safefit", "resume", "--json", folder], capture_output=True)
@@ -219,6 +226,7 @@ def test_weights_open_with_numpy_alone_and_the_folder_is_private(crashed):
     assert crashed.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_callbacks_must_be_given_again(keras3, tmp_path):
     seen = []
     callbacks = [keras3.callbacks.LambdaCallback(on_epoch_end=lambda epoch, logs: seen.append(epoch))]
@@ -234,6 +242,7 @@ def test_callbacks_must_be_given_again(keras3, tmp_path):
     assert state(resumed) == state(expected)
 
 
+@pytest.mark.slow
 def test_a_background_fit_recovers_unattended_and_guards_the_model(keras3, tmp_path):
     model = noisy(keras3)
     model.fault = Fault("SIGKILL", [(2, 1)], once=tmp_path)

@@ -27,6 +27,7 @@ safefit.safe_fit(model, X, Y, epochs=3, callbacks=[stopping], verbose=0)
 
 @pytest.mark.usefixtures("own_worker")
 @pytest.mark.parametrize("number", range(1, directory.FORMAT))
+@pytest.mark.slow
 def test_a_crashed_run_of_an_earlier_format_resumes(keras3, number, tmp_path, monkeypatch):
     commit = LAST_COMMIT_OF_FORMAT[number]
     archive = subprocess.run(["git", "archive", commit, "python"], cwd=HERE.parents[1], capture_output=True)

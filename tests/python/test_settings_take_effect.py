@@ -40,6 +40,7 @@ def last_log():
     return Path(safefit.safe_last_run().log).read_text()
 
 
+@pytest.mark.slow
 def test_switching_things_on():
     seen = safefit.safe_run(
         observe, settings=Settings(onednn=True, mlir=True, deterministic=True, env=VERBOSE_MLIR)
@@ -69,6 +70,7 @@ def test_switching_things_off(grappler, tmp_path):
 
 
 @pytest.mark.parametrize("xla", [True, False])
+@pytest.mark.slow
 def test_xla_overrides_compile_in_the_worker_alone(keras, xla, tmp_path):
     model = small(keras, jit_compile=not xla)
     settings = Settings(xla=xla, steps_per_execution=2, cuda_dir=tmp_path / "with space")
@@ -82,6 +84,7 @@ def test_xla_overrides_compile_in_the_worker_alone(keras, xla, tmp_path):
     assert "cpu_feature_guard" in last_log()  # Printed once, by the same worker's start-up.
 
 
+@pytest.mark.slow
 def test_a_gpu_that_is_not_there_is_never_silence(keras3, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "-1")
     with pytest.raises(
@@ -93,6 +96,7 @@ def test_a_gpu_that_is_not_there_is_never_silence(keras3, monkeypatch):
         safefit.safe_predict(small(keras3), X, verbose=0, settings=Settings(gpu_memory="1GB"))
 
 
+@pytest.mark.slow
 def test_jax_is_isolated_too_and_says_what_does_not_apply(tmp_path):
     pytest.importorskip("jax")
 

@@ -44,6 +44,7 @@ def test_a_warm_worker_sees_every_change(keras):
     assert_same_as_fit(keras, program)
 
 
+@pytest.mark.slow
 def test_a_warm_worker_sees_every_change_to_small_data(keras3):
     def program(fit):
         model, x, weights, histories = small(keras3), X.copy(), np.ones(len(X)), []
@@ -178,6 +179,7 @@ def test_a_value_that_the_worker_changed_can_be_put_back(keras3):
 
 
 @pytest.mark.usefixtures("own_worker")
+@pytest.mark.slow
 def test_a_run_that_links_to_earlier_weights_resumes_without_the_earlier_run(keras3, tmp_path):
     model, expected = noisy(keras3), noisy(keras3)
     safefit.safe_fit(model, X, Y, verbose=0, shuffle=False)

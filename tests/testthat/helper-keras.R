@@ -1,4 +1,4 @@
-# The R packages keras3 and keras cannot share a session, so `make test` runs the suite once for
+# The R packages keras3 and keras cannot share a session, so `make test-all` runs the suite once for
 # each front end that is installed. "bare" is reticulate::import("keras").
 front_end <- Sys.getenv("SAFEFIT_TEST_FRONT_END", "bare")
 is_keras3 <- front_end == "keras3"
@@ -9,6 +9,10 @@ if (front_end != "bare") {
 
 skip_if_bare <- function() {
   testthat::skip_if(front_end == "bare", "needs the R package keras3 or keras")
+}
+
+skip_if_quick <- function() {
+  testthat::skip_if(Sys.getenv("SAFEFIT_TEST_QUICK") == "true", "left to `make test-all`")
 }
 
 skip_unless_r_code_travels <- function() {

@@ -70,6 +70,7 @@ test_that("bad input is refused by name", {
 })
 
 test_that("settings are read back, and a late Sys.setenv() reaches the worker", {
+  skip_if_quick()
   skip_unless_r_code_travels()
   withr::local_envvar(LATE = "yes")
   look <- function() reticulate::import("os")$getenv("LATE")
@@ -84,6 +85,7 @@ test_that("settings are read back, and a late Sys.setenv() reaches the worker", 
 })
 
 test_that("safe mode catches a fit inside parsnip", {
+  skip_if_quick()
   skip_if(front_end != "keras")
   skip_if_not_installed("parsnip")
   specification <- parsnip::set_engine(parsnip::mlp("regression", epochs = 2), "keras", verbose = 0)
@@ -92,6 +94,7 @@ test_that("safe mode catches a fit inside parsnip", {
 })
 
 test_that("a background fit gives the history of a foreground one", {
+  skip_if_quick()
   seed_all()
   expected <- safe_fit(small_model(), x, y, epochs = 2, verbose = 0)
   seed_all()
@@ -101,6 +104,7 @@ test_that("a background fit gives the history of a foreground one", {
 })
 
 test_that("a worker starts with Keras, not on attaching, and takes the first fit", {
+  skip_if_quick()
   skip_if_bare()
   printed <- rscript(c(
     sprintf("library(%s); library(safefit); cat('python', reticulate::py_available(), '\\n')", front_end),

@@ -32,6 +32,7 @@ test_that("on daemons, a crash or a lost daemon costs one row, and finished runs
 })
 
 test_that("models come back usable, and seeded", {
+  skip_if_quick()
   set.seed(1)
   inputs <- x
   module <- if (front_end == "keras") "tf_keras" else "keras"

@@ -92,6 +92,7 @@ test_that("a Model subclass keeps its private fields, those set in the worker in
 })
 
 test_that("R6 layers and callbacks, and keras_model_custom(), work", {
+  skip_if_quick()
   skip_if(front_end != "keras")
   recorder <- R6::R6Class("Recorder", inherit = KerasCallback, public = list(
     losses = NULL,
@@ -127,6 +128,7 @@ test_that("an R generator is pulled in the session", {
 })
 
 test_that("a connection in a closure is named, and an unused one is left behind", {
+  skip_if_quick()
   skip_unless_r_code_travels()
   journal <- withr::local_connection(file(withr::local_tempfile(), "w"))
   chatty <- small_model(loss = function(a, b) writeLines("x", journal))
@@ -137,6 +139,7 @@ test_that("a connection in a closure is named, and an unused one is left behind"
 })
 
 test_that("safe_run() gives a function's value, output and error, and runs scripts", {
+  skip_if_quick()
   skip_unless_r_code_travels()
   outer <- function(...) function() sum(...) * rate
   rate <- 2

@@ -13,6 +13,8 @@ dependencies:
   - r-codetools
   - r-cli
   - r-rlang
+  - r-jsonlite
+  - r-processx
   - r-keras
   - r-tensorflow
   - r-matrix

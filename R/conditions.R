@@ -65,8 +65,15 @@ add_condition_classes <- function(classes) {
   if (!name %in% c("run", "diagnosis", "history", "epoch", "log")) {
     return(NextMethod())
   }
-  run <- as_run(core("run_of", x))
-  if (name == "run") run else run[[name]]
+  condition_fields(core("fields_of", x))[[name]]
+}
+
+condition_fields <- function(given) {
+  run <- as_run(given$run)
+  list(
+    diagnosis = as_diagnosis(given$diagnosis), history = run$history, epoch = run$epoch, log = run$log,
+    run = run
+  )
 }
 
 signal_pending <- function(call) {
@@ -80,11 +87,8 @@ signal_pending <- function(call) {
 }
 
 signal_condition <- function(pending, call) {
-  run <- as_run(pending$run)
   bullets <- stats::setNames(as.character(pending$bullets), as.character(pending$kinds))
-  fields <- list(
-    diagnosis = run$diagnosis, history = run$history, epoch = run$epoch, log = run$log, run = run
-  )
+  fields <- condition_fields(pending)
   # As a formatted message, so that paths and log lines are neither wrapped nor interpolated.
   message <- paste(c(pending$headline, format_bullets(bullets)), collapse = "\n")
   if ("safefit_error" %in% pending$class) {

@@ -1,32 +1,5 @@
 the <- new.env(parent = emptyenv())
 
-# By the name of the module that each package provides.
-python_packages <- c(
-  psutil = "psutil", cloudpickle = "cloudpickle", yaml = "pyyaml", pynvml = "nvidia-ml-py",
-  numpy = "numpy"
-)
-
-.onLoad <- function(libname, pkgname) {
-  if ("py_require" %in% getNamespaceExports("reticulate")) {
-    getExportedValue("reticulate", "py_require")(unname(python_packages))
-  }
-}
-
-.onAttach <- function(libname, pkgname) {
-  keep_gpu_for_worker()
-  if (!python_is_running()) {
-    when_python_runs("worker", start_worker_early)
-  }
-}
-
-# Python has been started, most likely to import Keras. Any failure is for the first call to report.
-start_worker_early <- function() {
-  uses_keras <- any(c("keras3", "keras", "tensorflow") %in% loadedNamespaces())
-  if (uses_keras && "safefit" %in% .packages()) {
-    try(core("start_early"), silent = TRUE)
-  }
-}
-
 python_is_running <- function() {
   reticulate::py_available(initialize = FALSE)
 }
@@ -34,38 +7,28 @@ python_is_running <- function() {
 # The Python core's entry points. The first use starts Python.
 bridge <- function() {
   if (is.null(the$bridge)) {
-    check_python_packages()
+    dependencies <- reticulate::import("runpy")$run_path(dependencies_script())
   }
   # Starting Python runs hooks, which may have come here first.
   if (is.null(the$bridge)) {
+    folder <- private_packages(reticulate::py_config()$python, dependencies$status())
+    if (!is.null(folder)) dependencies$use(folder)
     module <- reticulate::import_from_path("safefit._r.bridge", python_folder())
     module$connect(helpers())
     reticulate::register_class_filter(add_condition_classes)
+    reg.finalizer(the, function(the) module$close(), onexit = TRUE)
     the$bridge <- module
+    if (isTRUE(the$is_unguarded)) {
+      the$is_unguarded <- the$was_guarded <- FALSE
+      set_mode(the$mode)
+    }
+    if (!is.null(the$findings)) module$remember_findings(the$findings)
   }
   the$bridge
 }
 
 python_folder <- function() {
   system.file("python", package = "safefit", mustWork = TRUE)
-}
-
-check_python_packages <- function() {
-  finder <- reticulate::import("importlib.util")
-  is_absent <- vapply(names(python_packages), function(name) is.null(finder$find_spec(name)), NA)
-  if (any(is_absent)) {
-    python <- reticulate::py_config()$python
-    command <- call("system2", python, c("-m", "pip", "install", unname(python_packages[is_absent])))
-    rlang::abort(
-      c(
-        paste0("The Python in use lacks ", toString(python_packages[is_absent]), "."),
-        i = paste("It is", python),
-        ">" = paste("Run this, then try again:", deparse1(command, collapse = ""))
-      ),
-      class = "safefit_error",
-      call = NULL
-    )
-  }
 }
 
 core <- function(name, ..., call = rlang::caller_env()) {
@@ -85,6 +48,10 @@ helpers <- function() {
     write = write_console,
     environment = function() as.list(unclass(Sys.getenv())),
     signal_pending = function() signal_pending(NULL),
+    fail_import = fail_import,
+    default_log_levels = function() list(if (isNamespaceLoaded("keras3") && !the$had_log_level) "2" else ""),
+    # R turns an overflow of its stack into an error, except in RStudio, which has its own handlers.
+    recovers_from_faults = function() .Platform$GUI != "RStudio",
     worker_host = worker_host,
     session_packages = session_packages,
     load_packages = load_packages,
@@ -116,10 +83,14 @@ helpers <- function() {
 write_console <- function(stream, text) {
   tryCatch(
     {
-      if (stream == "stdout") cat(text) else message(text, appendLF = FALSE, domain = NA)
-      utils::flush.console()
+      show_output(stream, text)
       FALSE
     },
     interrupt = function(interrupt) TRUE
   )
+}
+
+show_output <- function(stream, text) {
+  if (stream == "stdout") cat(text) else message(text, appendLF = FALSE, domain = NA)
+  utils::flush.console()
 }

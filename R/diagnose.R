@@ -4,7 +4,7 @@
 #' `"unknown"` and the guesses are in `suspects`.
 #'
 #' @param log A file of up to 2 GB, or the text itself (one string, or one for each line). By
-#'   default, the last run is diagnosed.
+#'   default, the last run is diagnosed or, if that did not fail, the last session that died.
 #' @param exit_status The process's exit status if you know it, such as `134`, `-6`, `"SIGABRT"` or
 #'   `"0xC0000409"`.
 #' @param crashed Whether the run failed. By default this is judged from the log.
@@ -28,7 +28,8 @@ tf_diagnose <- function(log = NULL, exit_status = NULL, crashed = NULL) {
     log <- if (startsWith(log, "~")) path.expand(log) else log
   }
   known <- function(value) if (!anyNA(value)) value
-  as_diagnosis(core("diagnose", log, known(exit_status), known(crashed)))
+  found <- tool("diagnose", log, known(exit_status), known(crashed))
+  structure(as_diagnosis(found[names(found) != "dir"]), dir = found$dir)
 }
 
 diagnosis_lines <- c("evidence", "harmless", "suspects", "advice")
@@ -44,6 +45,6 @@ as_diagnosis <- function(diagnosis) {
 print.safefit_diagnosis <- function(x, ...) {
   fields <- unclass(x)
   fields[diagnosis_lines] <- lapply(fields[diagnosis_lines], as.list)
-  writeLines(core("format_diagnosis", fields))
+  writeLines(tool("format_diagnosis", fields))
   invisible(x)
 }

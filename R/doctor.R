@@ -4,7 +4,8 @@
 #' four tiny models on each device. Every probe runs in a throw-away worker, so this works even when
 #' importing TensorFlow crashes. It prints each finding as it goes.
 #'
-#' @param python The Python to check, back to 3.6. By default, the one that reticulate uses.
+#' @param python The Python to check, back to 3.6. By default, the one that keras3 or keras uses,
+#'   or would use. It needs no package, and is not started inside the session.
 #' @return A list with `ok`, and `findings`: a data frame of `check`, `status` (`"ok"`, `"warn"` or
 #'   `"fail"`), `message`, `cause` and `fix`.
 #' @examples
@@ -16,7 +17,9 @@ tf_doctor <- function(python = NULL) {
   if (!is.null(python) && !rlang::is_string(python)) {
     refuse("`python` must be the path of a Python.")
   }
-  checkup <- core("doctor", if (!is.null(python)) path.expand(python))
+  python <- if (!is.null(python)) path.expand(python)
+  checkup <- tool("doctor", python, python = python)
+  if (is.null(python)) the$findings <- checkup$findings
   checkup$findings <- as_table(checkup$findings, check = "", status = "", message = "", cause = "", fix = "")
   as_result(checkup, "safefit_checkup")
 }

@@ -4,12 +4,21 @@
 #'
 #' @section The GPU is the worker's:
 #' TensorFlow takes nearly all GPU memory in the first process that uses it, and a broken driver can
-#' end that process. So where there is an NVIDIA driver, `library(safefit)` hides the GPU from your
-#' session by setting `CUDA_VISIBLE_DEVICES=-1`, and workers get it back. Attach safefit before you
-#' build a model. Plain `predict()` and other packages then use the CPU.
+#' end that process. So `library(safefit)` hides the GPU from your session (for NVIDIA's, by setting
+#' `CUDA_VISIBLE_DEVICES=-1`), and workers get it back. Attach safefit before you build a model. Plain
+#' `predict()` and other packages then use the CPU.
 #'
 #' To opt out, set `options(safefit.hide_gpu = FALSE)` before attaching. Detaching undoes it, and
-#' `safefit::` alone changes nothing.
+#' `safefit::` alone changes nothing until [safe_mode()].
+#'
+#' @section The session is guarded:
+#' While safefit is attached, or safe mode is on, TensorFlow, Keras and JAX are imported only after a
+#' separate process has survived that. If it dies you get a `safefit_crash` error, and can try again
+#' once the cause is gone. If the session dies all the same, the next `library(safefit)` says why, and
+#' [tf_diagnose()] says what to do.
+#'
+#' `Sys.setenv(SAFEFIT_GUARD = "try")` imports without asking first, and `"off"` also turns off the
+#' session's crash log and the hiding of TensorFlow's harmless start-up lines.
 #' @keywords internal
 "_PACKAGE"
 
@@ -17,7 +26,7 @@ keep_gpu_for_worker <- function() {
   if (isFALSE(getOption("safefit.hide_gpu")) || !has_gpu_driver()) {
     return(invisible())
   }
-  if (python_is_running() && isTRUE(try(core("holds_gpu"), silent = TRUE))) {
+  if (python_is_running() && has_core() && core("holds_gpu")) {
     packageStartupMessage(
       "safefit: TensorFlow already holds the GPU in this session, so a worker may find no memory ",
       "left. Restart R, and call library(safefit) before building a model."
@@ -25,12 +34,12 @@ keep_gpu_for_worker <- function() {
   } else if (hide_gpu()) {
     packageStartupMessage(
       "safefit: the GPU is kept for the worker, so other code in this session cannot use it. ",
-      "To opt out, set options(safefit.hide_gpu = FALSE) before library(safefit)."
+      "To opt out, first set options(safefit.hide_gpu = FALSE)."
     )
   }
 }
 
-.onDetach <- function(libpath) {
+give_gpu_back <- function() {
   original <- the$visible_devices
   if (!is.null(original)) {
     the$visible_devices <- NULL
@@ -67,8 +76,7 @@ hide_gpu <- function() {
 }
 
 tell_core_about_gpu <- function() {
-  # A missing Python package is reported by the first call that needs it, not by someone else's.
   when_python_runs("gpu", function() {
-    try(core("note_hidden_gpu", nzchar(Sys.getenv("SAFEFIT_CUDA_VISIBLE_DEVICES"))), silent = TRUE)
+    if (has_core()) core("note_hidden_gpu", nzchar(Sys.getenv("SAFEFIT_CUDA_VISIBLE_DEVICES")))
   })
 }

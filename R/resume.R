@@ -35,7 +35,9 @@ run_folder <- function(run, call = rlang::caller_env()) {
   if (inherits(run, "safefit_error")) {
     run <- run$run
   }
-  if (inherits(run, "safefit_run")) {
+  if (inherits(run, "safefit_diagnosis") && !is.null(attr(run, "dir"))) {
+    attr(run, "dir")
+  } else if (inherits(run, "safefit_run")) {
     run$dir
   } else if (rlang::is_string(run)) {
     path.expand(run)
@@ -50,12 +52,13 @@ run_folder <- function(run, call = rlang::caller_env()) {
 #' is run if it has not been) and a log excerpt. Your home folder and user name are masked. The
 #' excerpt has only what TensorFlow and Python printed, not what your program did.
 #'
-#' @inheritParams safe_resume
+#' @param run A run, an error that has one, or its directory. By default, what [tf_diagnose()] explains:
+#'   the last run, or the last session that died.
 #' @param file Where to write it. By default it is printed.
 #' @return The text, invisibly.
 #' @export
-safe_report <- function(run = safe_last_run(), file = NULL) {
-  report <- core("report", run_folder(run), if (!is.null(file)) path.expand(file))
+safe_report <- function(run = NULL, file = NULL) {
+  report <- tool("report", run_folder(run), if (!is.null(file)) path.expand(file))
   if (is.null(file)) {
     cat(report)
   }

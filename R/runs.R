@@ -62,7 +62,7 @@ print.safefit_run <- function(x, ...) {
   cat(
     "<safefit ", x$kind, ": ", x$status, if (!is.null(x$device)) paste(", on the", x$device), ">\n", sep = ""
   )
-  if (nrow(x$attempts) > 1 || x$status != "ok") {
+  if (any(x$attempts$outcome != "ok")) {
     shown <- c("attempt", "outcome", "signal", "cause", "epoch", "seconds", "changes")
     print(x$attempts[shown], row.names = FALSE)
   }

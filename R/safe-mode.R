@@ -1,7 +1,8 @@
 #' Protect every Keras call, whoever makes it
 #'
-#' Sends every Keras `fit`, `predict` and `evaluate` to the worker, including those that parsnip,
-#' caret or a tuner makes for you. Turning it off restores Keras exactly.
+#' Sends every Keras `fit`, `predict`, `evaluate`, `adapt` and `*_on_batch` to the worker, including
+#' those that parsnip, caret or a tuner makes for you, and tries each saved model there before the
+#' session loads it. It also guards the session as `library(safefit)` does: see [safefit-package].
 #'
 #' @param on Whether safe mode is on.
 #' @param code Code to run in safe mode. The earlier mode returns afterwards, even after an error.
@@ -33,7 +34,8 @@ with_safe_mode <- function(code, settings = tf_settings(), control = safe_contro
 set_mode <- function(options) {
   before <- the$mode
   the$mode <- options
-  when_python_runs("mode", function() core("route", the$mode))
+  update_guard()
+  when_python_runs("mode", function() if (has_core()) core("route", the$mode))
   before
 }
 

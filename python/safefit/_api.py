@@ -125,24 +125,32 @@ def safe_run(
 
 
 def safe_mode(on: bool = True, settings: Settings | None = None, control: Control | None = None) -> bool:
-    """Send every Keras fit, predict and evaluate to a worker. Returns whether that was so before."""
+    """Send Keras' work to a worker, and guard the session. Returns whether that was so before.
+
+    Call it before importing TensorFlow, Keras or JAX, so that the import is guarded too.
+    """
+    resolve(settings, control)
+    return _route((settings, control) if on else None) is not None
+
+
+def _route(options: tuple[Any, Any] | None) -> tuple[Any, Any] | None:
+    from ._guard import imports
     from ._session import interception
 
-    resolve(settings, control)
-    return interception.route((settings, control) if on else None) is not None
+    if _frontend.current().r is None:  # R decides this for itself.
+        imports.protect(options is not None)
+    return interception.route(options)
 
 
 @contextlib.contextmanager
 def with_safe_mode(settings: Settings | None = None, control: Control | None = None) -> Iterator[None]:
     """`safe_mode()` for the length of a `with` block."""
-    from ._session import interception
-
     resolve(settings, control)
-    before = interception.route((settings, control))
+    before = _route((settings, control))
     try:
         yield
     finally:
-        interception.route(before)
+        _route(before)
 
 
 def safe_last_run() -> Run | None:
@@ -160,7 +168,7 @@ def diagnose(
     exit_status: int | str | None = None,
     crashed: bool | None = None,
 ) -> Diagnosis:
-    """Name the cause in a log, given as a file or as its text. By default, the last run's."""
+    """Name the cause in a log, given as a file or as its text. By default, the latest failure's."""
     from ._diagnosis import engine, text
 
     if log is None and exit_status is None:
@@ -176,10 +184,23 @@ def diagnose(
         raise SafefitError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _diagnosis_of_last_run() -> Diagnosis:
+def run_to_explain() -> Run | None:
+    """The last run. An earlier session's death goes before one that went well, if it is news."""
+    from ._guard import deaths
+
     run = safe_last_run()
+    if run and (run.diagnosis or not pool.current().has_heard_of_death):
+        return run
+    return deaths.latest() or run
+
+
+def _diagnosis_of_last_run() -> Diagnosis:
+    run = run_to_explain()
     if run is None:
-        raise SafefitError("Nothing has been run yet.", [(">", "Give `log`, as a file or as text.")])
+        raise SafefitError(
+            "Nothing has been run yet, and no session is known to have died.",
+            [(">", "Give `log`, as a file or as text.")],
+        )
     return run.diagnosis or diagnose(Path(run.log), crashed=False)
 
 

@@ -18,6 +18,10 @@ class Dialect:
     resume: str
     overwrite: str
     safe_run_example: str
+    diagnose: str
+    report: str
+    run_script: str
+    try_anyway: str
 
     def settings(self, values: Mapping[str, Any]) -> str:
         if self.name == "cli":
@@ -65,6 +69,10 @@ R = Dialect(
     resume="safe_resume()",
     overwrite="$result(overwrite = TRUE)",
     safe_run_example="model <- safe_run(function() { <open it, build the model>; fit(model, x, y); model })",
+    diagnose="tf_diagnose()",
+    report="safe_report()",
+    run_script='safe_run("script.R")',
+    try_anyway='Sys.setenv(SAFEFIT_GUARD = "try")',
 )
 PYTHON = Dialect(
     name="python",
@@ -74,6 +82,10 @@ PYTHON = Dialect(
     resume="safefit.safe_resume()",
     overwrite=".result(overwrite=True)",
     safe_run_example="model = safefit.safe_run(open_it_build_and_fit)",
+    diagnose="safefit.diagnose()",
+    report="safefit.safe_report()",
+    run_script='safefit.safe_run("script.py")',
+    try_anyway='os.environ["SAFEFIT_GUARD"] = "try"',
 )
 CLI = dataclasses.replace(
     PYTHON, name="cli", doctor="safefit doctor", bisect="safefit bisect", resume="safefit resume"

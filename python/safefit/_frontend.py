@@ -8,7 +8,11 @@ import sys
 import warnings
 from typing import Any, ContextManager
 
+import psutil
+
 from ._dialect import PYTHON, Dialect
+
+LOG_LEVEL = "TF_CPP_MIN_LOG_LEVEL"
 
 
 class Frontend:
@@ -32,8 +36,27 @@ class Frontend:
         """Surrounds a call that reached safefit through Keras, and not through its own API."""
         return contextlib.nullcontext()
 
+    def failing_import(self) -> ContextManager[None]:
+        """Surrounds the checks that may refuse an import."""
+        return contextlib.nullcontext()
+
     def environment(self) -> dict[str, str]:
         return dict(os.environ)
+
+    def log_level(self) -> str | None:
+        """TF_CPP_MIN_LOG_LEVEL, if the user has set it."""
+        level = self.environment().get(LOG_LEVEL)
+        if level in self.default_log_levels():
+            return level if level == psutil.Process().environ().get(LOG_LEVEL) else None  # As it was started.
+        return level or None
+
+    def default_log_levels(self) -> set[str]:
+        """Those that a package sets when it finds none. JAX does, and TensorFlow imports JAX."""
+        return {"1"} if "jax" in sys.modules else set()
+
+    def recovers_from_faults(self) -> bool:
+        """Whether the session has a handler for memory faults that must stay in place."""
+        return False
 
 
 def _depth_of_caller() -> int:

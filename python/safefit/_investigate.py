@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Mapping, Sequence
 
 from . import _frontend
-from ._api import find_run
+from ._api import find_run, run_to_explain
 from ._config.options import Control, Settings, given
 from ._config.project_file import resolve
 from ._runs.record import Run
@@ -70,8 +70,8 @@ def compare(
 def safe_report(
     run: Run | str | os.PathLike[str] | None = None, file: str | os.PathLike[str] | None = None
 ) -> str:
-    """A run (by default the last) as Markdown for a bug report, also written to `file` if given."""
-    report = report_of(find_run(run), None)
+    """A run (by default the one that `diagnose()` explains) as Markdown for a bug report, and in `file`."""
+    report = report_of(find_run(run_to_explain() if run is None else run), None)
     if file is not None:
         try:
             Path(file).expanduser().write_text(report, encoding="utf-8")

@@ -1,21 +1,29 @@
-"""Starts a supervisor or a worker from this copy of safefit, whether or not it is on the path."""
+"""Starts one of safefit's processes from this copy of it, whether or not that is on the path.
+
+Usage: _launch.py [FOLDER...] ROLE [ARGUMENT...], where each folder holds packages that safefit needs.
+"""
 
 import importlib
 import importlib.util
 import os
 import sys
 
+_ROLES = {
+    "supervisor": "_supervisor.main", "worker": "_worker.main", "scribe": "_guard.scribe", "tool": "_r.tool",
+}  # fmt: skip
 
-def main(role: str) -> None:
+
+def main() -> None:
     package = os.path.dirname(os.path.abspath(__file__))
-    sys.path[:] = [entry for entry in sys.path if entry != package]
+    position = next(index for index, argument in enumerate(sys.argv) if argument in _ROLES)
+    sys.path[:] = [*sys.argv[1:position], *(entry for entry in sys.path if entry != package)]
     spec = importlib.util.spec_from_file_location("safefit", os.path.join(package, "__init__.py"))
     assert spec
     assert spec.loader
     sys.modules["safefit"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["safefit"])
-    importlib.import_module(f"safefit._{role}.main").main()
+    importlib.import_module(f"safefit.{_ROLES[sys.argv[position]]}").main()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

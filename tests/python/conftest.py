@@ -9,13 +9,19 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 # These use POSIX signals, limits and shells.
-collect_ignore = ["test_deaths.py", "test_recovery.py", "test_any_code.py"] if os.name == "nt" else []
+collect_ignore = (
+    ["test_deaths.py", "test_recovery.py", "test_any_code.py", "test_guard.py", "test_steps.py"]
+    if os.name == "nt"
+    else []
+)
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = os.environ["LOCALAPPDATA"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["PYTHONPATH"] = os.path.dirname(safefit.__path__[0])
+    # pytest redirects the output of this process itself. The guard is tested in sessions of its own.
+    os.environ["SAFEFIT_GUARD"] = "off"
     # A shell's background jobs inherit "ignore", which would hide the tests' Ctrl-C.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     yield

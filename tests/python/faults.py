@@ -27,9 +27,9 @@ def die(death):
 class Fault:
     """As an attribute of a model, this arms itself in the worker that unpickles it.
 
-    `at` is "loading", "checkpoint" (the second), "result", or moments as (epoch, batch), counted
-    from 1 and 0, where batch "end" follows the callbacks' `on_epoch_end`. With a `once` folder, each
-    moment kills one worker only. `unless` is an expression that spares the worker.
+    `at` is "loading", "checkpoint" (the second), "result", the number of a single step, or moments as
+    (epoch, batch), counted from 1 and 0, where batch "end" follows the callbacks' `on_epoch_end`. With
+    a `once` folder, each moment kills one worker only. `unless` is an expression that spares the worker.
     """
 
     def __init__(self, death, at, once=None, unless="False"):
@@ -55,6 +55,8 @@ def _arm(death, at, once, unless):
 
     if at == "loading":
         strike(at)
+    elif isinstance(at, int):
+        _strike_in_step(at, strike)
     elif at in ("checkpoint", "result"):
         _strike_while_saving(at, strike)
     else:
@@ -78,6 +80,19 @@ def _strike_while_saving(name, strike):
     np.savez = torn
     if name == "checkpoint":
         sys.modules["safefit._worker.checkpoints"].is_due = lambda *_: True
+
+
+def _strike_in_step(number, strike):
+    job = sys.modules["safefit._worker.steps_job"]
+    answer = job.Steps._answer
+
+    def answer_or_die(self, order):
+        if order["call"] and self._steps + 1 == number:
+            strike(number)
+        return answer(self, order)
+
+    job.Steps._answer = answer_or_die
+    job.is_due = lambda *_: False  # So that the session is as far behind as it can be.
 
 
 def _strike_while_training(moments, strike):

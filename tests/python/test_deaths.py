@@ -15,7 +15,8 @@ from models import STOP, X, Y, noisy, small, state
 pytestmark = pytest.mark.usefixtures("own_worker")
 STAGES = {"loading": "loading", "mid-epoch": [(2, 1)], "checkpoint": "checkpoint", "result": "result"}
 QUICK = {
-    "start-up": "exit(1)", "loading": "SIGILL", "mid-epoch": "SIGSEGV", "checkpoint": "SIGKILL", "result": "SIGABRT",
+    "start-up": "exit(1)", "loading": "SIGILL", "mid-epoch": "SIGSEGV", "checkpoint": "SIGKILL",
+    "result": "SIGABRT",
 }  # fmt: skip
 NAMED = {"hang": "stall_timeout", "exit(0)": "exit status 0", "exit(1)": "exit status 1"}
 

@@ -59,6 +59,15 @@ class Adapter(abc.ABC):
         counts = self.name_counts()
         counts.update({name: max(n, counts.get(name, 0)) for name, n in state["names"].items()})
 
+    def own_method(self, model: Any, name: str) -> Any:
+        """Keras' own method, and not that of the user's subclass."""
+        own = (cls for cls in type(model).__mro__ if objects.is_keras_module(cls.__module__))
+        return getattr(next(own) if name == "adapt" else self.model_class, name)
+
+    def compilation(self, model: Any) -> Any:
+        """An object that each `compile()` replaces."""
+        return vars(model).get("_compile_config") or vars(model).get("compiled_loss")
+
     def describe(self, model: Any) -> dict[str, Any]:
         """What must be equal in the user's model and the worker's copy."""
         layers = list(model._flatten_layers())
@@ -80,7 +89,7 @@ class Adapter(abc.ABC):
         tf = sys.modules["tensorflow"]
         if not tf.executing_eagerly():
             return "TensorFlow's graph mode (eager execution is off)"
-        strategy = model.distribute_strategy
+        strategy = model.distribute_strategy if isinstance(model, self.model_class) else None
         if tf_private.is_bound_to_process(strategy):
             return f"A distribution strategy ({type(strategy).__name__})"
         return None
@@ -120,7 +129,16 @@ class Adapter(abc.ABC):
 
     def hides_random_state(self, model: Any) -> bool:
         """Whether the traced step draws from kernels whose state TensorFlow does not give out."""
-        return self.backend == "tensorflow" and tf_private.draws_random_numbers(model.train_function)
+        return self.backend == "tensorflow" and tf_private.has_operation(
+            model.train_function, tf_private.STATEFUL_RANDOM_OP
+        )
+
+    def calls_python(self, model: Any, function: Any) -> bool:
+        """Whether Python code of the model runs in each step of `function`, and not only as it is traced."""
+        if self.backend == "jax":
+            return bool(model.run_eagerly or not model.jit_compile)
+        is_eager = model.run_eagerly or sys.modules["tensorflow"].config.functions_run_eagerly()
+        return bool(is_eager or tf_private.has_operation(function, tf_private.PYTHON_OP))
 
     @abc.abstractmethod
     def variables(self, model: Any) -> list[Any]: ...
@@ -133,6 +151,9 @@ class Adapter(abc.ABC):
 
     @abc.abstractmethod
     def custom_objects(self) -> dict[str, Any]: ...
+
+    @abc.abstractmethod
+    def scoped_custom_objects(self) -> dict[str, Any]: ...
 
     @abc.abstractmethod
     def set_xla(self, model: Any, on: bool) -> bool | None:

@@ -36,18 +36,24 @@ class Keras2(Adapter):
     def variables(self, model: Any) -> list[Any]:
         # `model.weights` raises on a model that is not built yet.
         own = (layer._trainable_weights + layer._non_trainable_weights for layer in model._flatten_layers())
-        of_optimizer = getattr(model.optimizer, "variables", [])
+        of_optimizer = getattr(getattr(model, "optimizer", None), "variables", [])
         groups = (*own, of_optimizer() if callable(of_optimizer) else of_optimizer)
         return [v for variables in groups for v in variables if hasattr(v, "assign")]
 
     def sequence_class(self) -> Any:
         return self.internal("utils.data_utils").Sequence
 
-    def custom_objects(self) -> Any:
+    def _registry(self) -> Any:
         home = self.internal("utils.generic_utils")
-        if not hasattr(home, "get_custom_objects"):  # It moved in 2.11.
-            home = self.internal("saving.object_registration")
-        return home.get_custom_objects()
+        # It moved in 2.11.
+        return home if hasattr(home, "get_custom_objects") else self.internal("saving.object_registration")
+
+    def custom_objects(self) -> Any:
+        return self._registry().get_custom_objects()
+
+    def scoped_custom_objects(self) -> Any:
+        # Older versions put them among the global ones.
+        return getattr(getattr(self._registry(), "_THREAD_LOCAL_CUSTOM_OBJECTS", None), "__dict__", {})
 
     def set_xla(self, model: Any, on: bool) -> bool | None:
         if not hasattr(model, "_jit_compile"):

@@ -6,7 +6,7 @@ import collections
 import sys
 from typing import Any, Callable, ContextManager
 
-from . import array_pipelines, tf_private
+from . import array_pipelines, watching
 from .base import Adapter
 
 _SEED_GENERATOR = "global_seed_generator"
@@ -65,6 +65,9 @@ class Keras3(Adapter):
     def custom_objects(self) -> Any:
         return self.internal("saving.object_registration").GLOBAL_CUSTOM_OBJECTS
 
+    def scoped_custom_objects(self) -> Any:
+        return self._state.get_global_attribute("custom_objects_scope_dict") or {}
+
     def unsupported_mode(self, model: Any) -> str | None:
         if self.internal("distribution.distribution_lib").distribution() is not None:
             return "A distribution (keras.distribution)"
@@ -74,11 +77,11 @@ class Keras3(Adapter):
         self, on_variable: Callable[[Any], None], on_function: Callable[[], None]
     ) -> ContextManager[None]:
         if self.backend == "jax":
-            return tf_private.watch_attribute(self.internal("backend").Variable, "_value", on_variable)
+            return watching.attribute(self.internal("backend").Variable, "_value", on_variable)
         return super().watch_variables(on_variable, on_function)
 
     def settle(self, model: Any) -> None:
-        if self.backend == "jax" and not model._jax_state_synced:
+        if self.backend == "jax" and not getattr(model, "_jax_state_synced", True):
             model.jax_state_sync()
 
     def reuse_pipelines(self) -> None:

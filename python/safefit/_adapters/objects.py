@@ -31,6 +31,7 @@ _LOCAL: dict[str, dict[str, Any]] = {
         "_metrics_variable_shardings": None, "signatures": _ABSENT,
     },
     "Layer": {"_serialized_attributes": _ABSENT, "_self_saveable_object_factories": _ABSENT},
+    "PreprocessingLayer": {"_adapt_function": None},
     "Callback": {"params": None, "validation_data": None},
     "CSVLogger": {"csv_file": None, "writer": None},
     "TensorBoard": {"_writers": dict, "_prev_summary_state": list},

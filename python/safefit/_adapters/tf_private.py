@@ -8,11 +8,14 @@ import importlib
 import re
 import sys
 import types
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, ContextManager, Iterator
+
+from . import watching
 
 STATEFUL_RANDOM_OP = re.compile(
     r"(?!Stateless)\w*(Random|Shuffle|Multinomial|TruncatedNormal|SampleDistorted)"
 )
+PYTHON_OP = re.compile(r"\w*PyFunc")
 OP_BOUND_TO_PROCESS = re.compile(r"PyFunc|GeneratorDataset|VarHandleOp|VariableOp|RngReadAndSkip|MutableHash")
 
 
@@ -38,6 +41,25 @@ def holds_gpu() -> bool:
     module = sys.modules.get("tensorflow.python.eager.context")
     devices = getattr(module and module.context_safe(), "_physical_devices", None)
     return any(device.device_type == "GPU" for device in devices or ())
+
+
+def around_start(module: Any, surround: Callable[..., ContextManager[None]]) -> None:
+    """Surround the first listing of devices, and the start after which none can be hidden."""
+
+    def patch(name: str, is_done: Callable[[Any], bool], **how: bool) -> None:
+        original = getattr(module.Context, name)
+
+        def surrounded(context: Any, *args: Any, **kwargs: Any) -> Any:
+            setattr(module.Context, name, original)
+            with contextlib.nullcontext() if is_done(context) else surround(context, **how):
+                return original(context, *args, **kwargs)
+
+        setattr(module.Context, name, surrounded)
+
+    patch(
+        "_initialize_physical_devices", lambda context: context._physical_devices is not None, is_final=False
+    )
+    patch("ensure_initialized", lambda context: context._context_handle is not None, is_final=True)
 
 
 def random_state() -> tuple[Any, Any]:
@@ -182,16 +204,16 @@ def scopes_of(graph: Any) -> list[Any]:
     return [graph.node, *(function.node_def for function in graph.library.function)]
 
 
-def draws_random_numbers(step: Any) -> bool:
+def has_operation(step: Any, pattern: re.Pattern[str]) -> bool:
     """Looks at the graphs traced so far for `step`, and for the functions that it closes over."""
     if type(step) is types.FunctionType:
         inner = (cell.cell_contents for cell in step.__closure__ or () if "empty" not in repr(cell)[-8:])
-        return any(draws_random_numbers(function) for function in inner if function is not step)
+        return any(has_operation(function, pattern) for function in inner if function is not step)
     if not _inherits(step, "Function"):
         return False
     traced = step._list_all_concrete_functions() if step.experimental_get_tracing_count() else ()
     for graph in (function.graph.as_graph_def() for function in traced):
-        if any(STATEFUL_RANDOM_OP.match(node.op) for scope in scopes_of(graph) for node in scope):
+        if any(pattern.match(node.op) for scope in scopes_of(graph) for node in scope):
             return True
     return False
 
@@ -220,37 +242,6 @@ def watch_variables(on_variable: Callable[[Any], None], on_function: Callable[[]
     """Report each use of a variable, and each call of a traced function (which may use any)."""
     variable_class = _module("ops.resource_variable_ops").BaseResourceVariable
     function_class = _module("eager.function").ConcreteFunction
-    call_flat = function_class._call_flat
-
-    def call(*args: Any, **kwargs: Any) -> Any:
-        on_function()
-        return call_flat(*args, **kwargs)
-
-    function_class._call_flat = call
-    try:
-        with watch_attribute(variable_class, "_handle", on_variable):
+    with watching.method(function_class, "_call_flat", lambda _: on_function()):  # noqa: SIM117
+        with watching.attribute(variable_class, "_handle", on_variable):
             yield
-    finally:
-        function_class._call_flat = call_flat
-
-
-@contextlib.contextmanager
-def watch_attribute(cls: type, name: str, on_use: Callable[[Any], None]) -> Iterator[None]:
-    def get(instance: Any) -> Any:
-        on_use(instance)
-        if name not in vars(instance):
-            raise AttributeError(name)
-        return vars(instance)[name]
-
-    def assign(instance: Any, value: Any) -> None:
-        on_use(instance)
-        vars(instance)[name] = value
-
-    outer = vars(cls).get(name)
-    setattr(cls, name, property(get, assign))
-    try:
-        yield
-    finally:
-        delattr(cls, name)
-        if outer:
-            setattr(cls, name, outer)

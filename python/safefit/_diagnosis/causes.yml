@@ -95,7 +95,7 @@ non-finite-loss:
 bad-setting:
   summary: TensorFlow rejected a flag or an option.
   advice:
-    - Correct the variable named above, in your own environment or in the setting `env`.
+    - Correct or unset the variable named above.
 gpu-not-used:
   summary: TensorFlow found no GPU that it can use, and gave no reason.
   advice:

@@ -18,6 +18,7 @@ class Evidence(NamedTuple):
     gpu_present: bool | None = None
     gpu_used: bool | None = None
     known_faults: tuple[str, ...] = ()
+    in_session: bool = False  # Where no setting of a worker can help.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -26,6 +26,8 @@ _SUSPECTS = {
 _USUAL_SUSPECTS = ["library-conflict", "host-out-of-memory", "graph-compiler-failure"]
 _GPU_SUSPECTS = ["cuda-library-missing", "gpu-out-of-memory", "cuda-version-mismatch"]
 _MAX_EVIDENCE = 4
+_NATIVE_ENDINGS = ("abort", "memory", "instruction", "arithmetic", "stack")
+_RAISED_CAUSES = ("model-or-data-error", "python-environment", "non-finite-loss")
 
 
 def diagnose(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Diagnosis:
@@ -35,6 +37,8 @@ def diagnose(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Dia
     matched = [r for r in all_rules() if r.id in findings.lines and (has_gpu or r.needs != "gpu")]
     failed = _has_failed(findings, evidence, ending, matched)
     candidates = [r for r in matched if r.cause != "none" and (failed or r.survivable)]
+    if ending in _NATIVE_ENDINGS:
+        candidates = [r for r in candidates if not _was_survived(r, findings)]
     candidates += _from_circumstances(evidence, ending) if failed else []
     if "gpu-demanded" in findings.lines:  # Why the GPU was skipped is then why the job failed.
         candidates = [r._replace(rank=r.rank + 4) if r.survivable else r for r in candidates]
@@ -57,6 +61,9 @@ def diagnose(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Dia
         suspects += _guesses(matched, evidence, ending, has_gpu)
     about = knowledge("causes")[verdict.cause]
     remedies = about.get("remedies", []) if verdict.remedies is None else verdict.remedies
+    steps = _steps(about, verdict, findings)
+    if evidence.in_session:
+        steps, remedies = [step for step in steps if isinstance(step, str) and "{bisect}" not in step], []
     return Diagnosis(
         cause=verdict.cause,
         confidence=_confidence(verdict, failed=failed, is_empty=not findings.tail.strip()),
@@ -64,10 +71,15 @@ def diagnose(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Dia
         evidence=shown,
         harmless=[line for line in dict.fromkeys(harmless) if line not in blamed],
         suspects=[cause for cause in dict.fromkeys(suspects) if cause != verdict.cause],
-        advice=[_step(step, dialect) for step in _steps(about, verdict, findings)],
+        advice=[_step(step, dialect) for step in steps],
         remedies=list(remedies),
         caution=verdict.caution or about.get("caution"),
     )
+
+
+def _was_survived(rule: Rule, findings: Findings) -> bool:
+    """An exception does not end a process by a signal, so it went on from that line."""
+    return rule.cause in _RAISED_CAUSES and not any(map(text.has_fatal_line, findings.lines[rule.id]))
 
 
 def _confidence(verdict: Rule, *, failed: bool, is_empty: bool) -> str:

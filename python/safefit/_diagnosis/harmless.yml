@@ -44,9 +44,32 @@
   - kernel driver does not appear to be running
   - no NVIDIA GPU device is present
   - failed call to cuInit
+  - retrieving CUDA diagnostic information for host
+  - libcuda reported version is
+  - kernel reported version is
+  - kernel version seems to match DSO
+  - driver version file contents
+  - this hides all GPUs from CUDA
+  - 'env: CUDA_VISIBLE_DEVICES='
+  - verbose logging is disabled. Rerun with verbose logging
   summary: Normal on a machine that has no GPU, or where it is hidden.
   source: 'XLA: stream_executor/cuda/cuda_diagnostics.cc'
   example: 'failed call to cuInit: UNKNOWN ERROR (303)'
+- id: host-name
+  says: ['] hostname:']
+  summary: Printed when no GPU is found.
+  source: 'XLA: stream_executor/cuda/cuda_diagnostics.cc'
+  example: 'I cuda_diagnostics.cc:176] hostname: desk'
+- id: library-opened
+  says: [Successfully opened dynamic library]
+  summary: A library loaded.
+  source: 'TensorFlow: stream_executor/platform/default/dso_loader.cc'
+  example: Successfully opened dynamic library libcudart.so.11.0
+- id: cpu-notes
+  says: ['CPU Frequency:', 'StreamExecutor device (0): Host', Creating new thread pool with default inter op]
+  summary: A note on the processor.
+  source: 'TensorFlow: core/platform/profile_utils/cpu_utils.cc, core/common_runtime/process_util.cc'
+  example: 'CPU Frequency: 2200000000 Hz'
 - id: tensorrt
   says: [Could not find TensorRT, Cannot dlopen some TensorRT libraries]
   summary: Training does not use TensorRT.

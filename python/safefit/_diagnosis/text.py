@@ -13,7 +13,8 @@ _OVERLAP = 2048
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FATAL = re.compile(
     r"\bF\d{4} [\d:.]+ +\d+ \S+:\d+\]|: F \S+:\d+\]|^F \S+:\d+\]|Check failed|terminate called"
-    r"|Fatal Python error|Windows fatal exception|\*\*\* caught |\*\*\* Error in |LLVM ERROR",
+    r"|Fatal Python error|Windows fatal exception|\*\*\* caught |\*\*\* Error in |LLVM ERROR"
+    r"|: symbol lookup error: |MKL FATAL ERROR",
     re.MULTILINE,
 )
 _EXCEPTION = re.compile(r"^(?:[\w.]*(?:Error|Exception)\b|Error in ).*", re.MULTILINE)

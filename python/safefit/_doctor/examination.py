@@ -14,6 +14,7 @@ from .._diagnosis import engine, text
 from .._diagnosis.diagnosis import Diagnosis, Evidence
 from .._session import code_job, pool
 from .._session.job import Job
+from .._standalone import dependencies
 from ..errors import SafefitError
 from . import findings, requirements
 from .findings import Finding
@@ -38,6 +39,7 @@ class Checkup:
 
 def examine(python: Any, settings: Mapping[str, Any], *, show: bool = True) -> Checkup:
     session = pool.current()
+    session.end_steps()
     if any(job.may_hold_gpu for job in session.busy_jobs()):
         raise SafefitError("A run of this session is using the GPU.", [(">", "Wait for it, or cancel it.")])
     found = []
@@ -47,11 +49,20 @@ def examine(python: Any, settings: Mapping[str, Any], *, show: bool = True) -> C
             found.append(finding)
             if show:
                 _frontend.current().write("stdout", f"{finding}\n")
-    causes = [f.cause for f in found if f.status == "fail" and f.cause and f.cause != "unknown"]
-    checkup = Checkup(found, ok=all(finding.status != "fail" for finding in found))
+    checkup = _checkup(found)
     if python is None:
-        session.known_faults, session.last_checkup = list(dict.fromkeys(causes)), checkup
+        remember(found)
     return checkup
+
+
+def _checkup(found: list[Finding]) -> Checkup:
+    return Checkup(found, ok=all(finding.status != "fail" for finding in found))
+
+
+def remember(found: list[Finding]) -> None:
+    """For later reports, and to lead the suspects of later crashes."""
+    causes = [f.cause for f in found if f.status == "fail" and f.cause and f.cause != "unknown"]
+    pool.current().known_faults, pool.current().last_checkup = list(dict.fromkeys(causes)), _checkup(found)
 
 
 class _Examination:
@@ -88,8 +99,11 @@ class _Examination:
             yield self._failure("Python", job)
             return
         yield from findings.installation(facts, self._dialect)
-        for stage, python in (("nvidia", sys.executable), ("driver", None), ("opencl", None)):
-            answers, job = self._probe(stage, python=python)
+        for stage in ("nvidia", "driver", "opencl"):
+            if stage == "nvidia":  # It needs safefit's own packages.
+                answers, job = self._probe(stage, *dependencies.in_use(), python=sys.executable)
+            else:
+                answers, job = self._probe(stage)
             facts.update(answers)
             if job.record["status"] != "ok" and stage == "driver":
                 yield self._failure("Driver", job)

@@ -40,6 +40,10 @@ class Randomness:
         self._agreed.update(changed)
         return changed
 
+    def forget(self) -> None:
+        """The other side has started over."""
+        self._agreed.clear()
+
     def apply(self, state: dict[str, bytes], *, agreed: bool = True) -> None:
         for name, (_, write) in self._in_reach().items():
             if name in state:

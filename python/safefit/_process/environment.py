@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping
+from typing import Any, Mapping, MutableMapping
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 ORIGINAL = "SAFEFIT_CUDA_VISIBLE_DEVICES"
 WAS_UNSET = "unset"
+GUARD = "SAFEFIT_GUARD"
 
 # Native libraries read these once, so a change needs a new worker. Others are set for each job.
 _READ_AT_START = (
@@ -18,14 +19,18 @@ _READ_AT_START = (
 _HARMLESS = ("PYTHONHASHSEED", "LANGUAGE", "LC_COLLATE")
 
 
-def for_worker(session: Mapping[str, str], settings: Mapping[str, Any]) -> dict[str, str]:
-    env = dict(session)
+def give_gpu_back(env: MutableMapping[str, str]) -> None:
     original = env.pop(ORIGINAL, None)
     # Any value but -1 was chosen after the GPU was hidden, and stands.
     if original is not None and env.get(VISIBLE) == "-1":
         env[VISIBLE] = original
         if original == WAS_UNSET:
             del env[VISIBLE]
+
+
+def for_worker(session: Mapping[str, str], settings: Mapping[str, Any]) -> dict[str, str]:
+    env = {**session, GUARD: "off"}  # It has its supervisor.
+    give_gpu_back(env)
     env.update(TF_CPP_MIN_LOG_LEVEL="0", PYTHONUNBUFFERED="1", PYTHONIOENCODING="utf-8")
     env.update(PYTHONFAULTHANDLER="1")
     env.update(settings.get("env", {}))

@@ -8,6 +8,7 @@ assert sys.platform != "win32"
 
 import contextlib
 import ctypes
+import faulthandler
 import fcntl
 import os
 import re
@@ -15,6 +16,7 @@ import resource
 import shlex
 import shutil
 import signal
+import time
 from pathlib import Path
 from typing import IO, Any, Iterator
 
@@ -24,7 +26,7 @@ _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def spawn_options() -> dict[str, Any]:
+def spawn_options(*, keep_console: bool = False) -> dict[str, Any]:
     """A session of its own, so that Ctrl-C in the terminal reaches the user's process alone."""
     return {"start_new_session": True}
 
@@ -87,11 +89,6 @@ def find_rscript() -> str | None:
     return shutil.which("Rscript")
 
 
-def cache_folder() -> Path:
-    default = "Library/Caches" if sys.platform == "darwin" else ".cache"
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / default)
-
-
 def out_of_memory_kills() -> int:
     """How many processes the kernel has killed for memory so far."""
     files = [Path("/proc/vmstat")]
@@ -108,3 +105,40 @@ def out_of_memory_kills() -> int:
             if count:
                 return int(count[1])
     return 0
+
+
+def wait_for_end(process: psutil.Process) -> int | None:
+    """Only its parent can learn the exit status."""
+    while is_running(process):
+        time.sleep(0.1)
+    return None
+
+
+def loaded_libraries() -> list[str]:
+    """But for Python's own, which come and go with what safefit itself has done."""
+    if sys.platform == "darwin":
+        loader = ctypes.CDLL(None)
+        loader._dyld_get_image_name.restype = ctypes.c_char_p
+        found = {loader._dyld_get_image_name(index) or b"" for index in range(loader._dyld_image_count())}
+    else:
+        found = set(re.findall(rb" (/.*\.so[.\d]*)$", Path("/proc/self/maps").read_bytes(), re.MULTILINE))
+    return sorted(os.fsdecode(path) for path in found if b"/lib-dynload/" not in path)
+
+
+def have_one_destination(first: int, second: int) -> bool:
+    return os.path.sameopenfile(first, second)
+
+
+def record_fatal_signals(file: IO[bytes], *, except_memory_faults: bool) -> None:
+    """Python's handler passes a fault on without its address, which some other handlers need."""
+    libc = ctypes.CDLL(None)
+    stack = ctypes.create_string_buffer(256)
+    handlers = {number: ctypes.create_string_buffer(256) for number in (signal.SIGSEGV, signal.SIGBUS)}
+    libc.sigaltstack(None, stack)
+    for number, handler in handlers.items():
+        libc.sigaction(number, None, handler)
+    faulthandler.enable(file, all_threads=True)
+    if except_memory_faults:
+        libc.sigaltstack(stack, None)
+        for number, handler in handlers.items():
+            libc.sigaction(number, handler, None)

@@ -49,9 +49,10 @@ class _JobMembers(ctypes.Structure):
     _fields_ = (("assigned", ctypes.c_uint32), ("listed", ctypes.c_uint32), ("ids", ctypes.c_size_t * 4096))
 
 
-def spawn_options() -> dict[str, Any]:
-    """A hidden console of its own: no window opens under RStudio, and Ctrl-C does not reach it."""
-    return {"creationflags": subprocess.CREATE_NO_WINDOW}
+def spawn_options(*, keep_console: bool = False) -> dict[str, Any]:
+    """Ctrl-C does not reach it. With a hidden console of its own, no window opens under RStudio."""
+    flags = subprocess.CREATE_NEW_PROCESS_GROUP if keep_console else subprocess.CREATE_NO_WINDOW
+    return {"creationflags": flags}
 
 
 def channel_address(folder: Path) -> str:
@@ -132,10 +133,27 @@ def _registered_homes_of_r() -> Iterator[Path]:
             yield Path(winreg.QueryValueEx(key, "InstallPath")[0])
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local")
-
-
 def out_of_memory_kills() -> int:
     """Windows fails the allocation instead."""
     return 0
+
+
+def wait_for_end(process: psutil.Process) -> int | None:
+    return process.wait()
+
+
+def loaded_libraries() -> list[str]:
+    """But for Python's own, which come and go with what safefit itself has done."""
+    paths = {mapped.path.lower() for mapped in psutil.Process().memory_maps()}
+    return sorted(path for path in paths if path.endswith((".dll", ".pyd")) and "\\dlls\\" not in path)
+
+
+def have_one_destination(first: int, second: int) -> bool:
+    """`os.path.sameopenfile` takes any two pipes for the same here."""
+    compare = getattr(ctypes.WinDLL("kernelbase"), "CompareObjectHandles", None)  # Since Windows 10.
+    handles = (ctypes.c_void_p(msvcrt.get_osfhandle(number)) for number in (first, second))
+    return bool(compare and compare(*handles))
+
+
+def record_fatal_signals(file: IO[bytes], *, except_memory_faults: bool) -> None:
+    """The exit status names them. Python's handler would also report exceptions that get handled."""

@@ -11,15 +11,15 @@ from .._config import options
 from .._config.options import Control, Settings
 from .._config.project_file import resolve
 from .._diagnosis.diagnosis import Diagnosis, Evidence
-from .._session import interception, launch, pool
+from .._session import interception, pool
 from .frontend import RFrontend, plain
 from .stand_in import StandIn, as_keras_expects
 
-_ENTRIES: dict[str, Callable[..., Any]] = {}
+ENTRIES: dict[str, Callable[..., Any]] = {}
 
 
 def _entry(function: Callable[..., Any]) -> Callable[..., Any]:
-    _ENTRIES[function.__name__] = function
+    ENTRIES[function.__name__] = function
     return function
 
 
@@ -35,7 +35,7 @@ def connect(helpers: Mapping[str, Any]) -> None:
 
 def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
     with _front().keeping_errors():
-        return _ENTRIES[name](*args, **kwargs)
+        return ENTRIES[name](*args, **kwargs)
 
 
 def take_pending() -> list[dict[str, Any]]:
@@ -44,7 +44,7 @@ def take_pending() -> list[dict[str, Any]]:
 
 def abandon() -> None:
     """Wind up the jobs whose callers R has jumped out of."""
-    for job in pool.current().busy_jobs():
+    for job in pool.current().open_jobs():
         if job.is_awaited:
             job.abandon()
     _front().take_pending()
@@ -221,8 +221,31 @@ def route(given: Any) -> None:
 
 
 @_entry
-def run_of(error: Any) -> Any:
-    return plain(error.run)
+def protect(on: bool, off_gpu: bool, starts_worker: bool, has_heard_of_death: bool) -> None:
+    from .._guard import imports
+
+    pool.current().has_heard_of_death |= has_heard_of_death
+    imports.protect(on, off_gpu=off_gpu, starts_worker=starts_worker)
+
+
+def close() -> None:
+    """R does not run Python's own exit handlers."""
+    from .._guard import journal
+
+    journal.close()
+
+
+@_entry
+def remember_findings(findings: Any) -> None:
+    from .._doctor import examination
+    from .._doctor.findings import Finding
+
+    examination.remember([Finding(**fields) for fields in findings])
+
+
+@_entry
+def fields_of(error: Any) -> Any:
+    return plain({"run": error.run, "diagnosis": error.diagnosis})
 
 
 @_entry
@@ -232,7 +255,9 @@ def last_run() -> Any:
 
 @_entry
 def diagnose(log: Any, exit_status: Any, crashed: Any) -> Any:
-    return plain(_api.diagnose(log, exit_status, crashed))
+    found = plain(_api.diagnose(log, exit_status, crashed))
+    run = _api.run_to_explain() if log is None and exit_status is None else None
+    return {**found, "dir": run and run.dir}
 
 
 @_entry
@@ -269,6 +294,4 @@ def work() -> None:
     main()
 
 
-_ENTRIES.update(
-    stop_workers=_api.safe_stop_workers, report=_investigate.safe_report, start_early=launch.start_early
-)
+ENTRIES.update(stop_workers=_api.safe_stop_workers, report=_investigate.safe_report)

@@ -50,15 +50,30 @@ class RFrontend(Frontend):
         finally:
             self.r.signal_pending()
 
+    @contextlib.contextmanager
+    def failing_import(self) -> Iterator[None]:
+        """The R packages replace any error in their import by one of their own, so R is told of it too."""
+        try:
+            yield
+        except SafefitError as error:
+            self.r.fail_import(as_condition(error))
+            raise
+
+    def default_log_levels(self) -> set[str]:
+        return super().default_log_levels() | set(self.r.default_log_levels())
+
+    def recovers_from_faults(self) -> bool:
+        return bool(self.r.recovers_from_faults())
+
     def has_failed(self) -> bool:
         return any(not isinstance(item, Warning) for item in self._pending)
 
     def take_pending(self) -> list[dict[str, Any]]:
         pending, self._pending = self._pending, []
-        return [_as_condition(item) if isinstance(item, _Condition) else {} for item in pending]
+        return [as_condition(item) if isinstance(item, _Condition) else {} for item in pending]
 
 
-def _as_condition(condition: _Condition) -> dict[str, Any]:
+def as_condition(condition: _Condition) -> dict[str, Any]:
     remote = condition._remote
     return {
         "class": list(condition._r_class),
@@ -66,6 +81,7 @@ def _as_condition(condition: _Condition) -> dict[str, Any]:
         "kinds": [kind for kind, _ in condition._bullets],
         "bullets": [text for _, text in condition._bullets],
         "run": plain(condition.run),
+        "diagnosis": plain(condition.diagnosis),
         "parent": remote.capsule() if hasattr(remote, "capsule") else None,
     }
 

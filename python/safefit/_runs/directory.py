@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any, Collection, Iterator
 
 from .._process import system
+from .._standalone import dependencies
 from ..errors import SafefitError
 
 FORMAT = 2
@@ -24,8 +25,12 @@ MAX_RECORD_BYTES = 256 * 1024**2
 SUCCEEDED = ("ok", "recovered")
 
 
+def cache_folder() -> Path:
+    return Path(dependencies.cache_folder())
+
+
 def default_parent() -> Path:
-    return system.cache_folder() / "safefit" / "runs"
+    return cache_folder() / "runs"
 
 
 class Lock:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import platform
+import time
 from pathlib import Path
 from typing import Any, Mapping
 
 from .._diagnosis.diagnosis import Diagnosis
+from .._version import VERSION
 from . import directory
 
 
@@ -34,6 +37,20 @@ class Run:
     versions: dict[str, str]
     log: str
     dir: str
+
+
+def new_record(kind: str, settings: Mapping[str, Any], control: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "format": directory.FORMAT,
+        "kind": kind,
+        "status": "running",
+        "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
+        "versions": {"safefit": VERSION, "python": platform.python_version(), "system": platform.platform()},
+        "settings": {"asked": dict(settings), "in_effect": {}},
+        "control": dict(control),
+        "attempts": [],
+        **dict.fromkeys(("diagnosis", "device", "epoch", "checkpoint_epoch", "history", "error")),
+    }
 
 
 def to_run(folder: Path, record: Mapping[str, Any]) -> Run:

@@ -15,7 +15,7 @@ import psutil
 from .. import _frontend
 from .._mirror import parcel, values
 from .._mirror.mirror import Mirror
-from .._process import environment, gpu, system
+from .._process import environment, gpu
 from .._runs import directory
 from .._standalone import nvml
 from ..errors import SafefitError
@@ -84,7 +84,7 @@ def _share_of_machine(settings: Mapping[str, Any], neighbours: int) -> Iterator[
         )
     names = env[environment.VISIBLE].split(",") if environment.VISIBLE in env else None
     for index, name in enumerate(names or map(str, range(len(nvml.read()["gpus"]) or 1))):
-        folder = system.cache_folder() / "safefit" / "gpus" / f"{platform.node()}-{name.replace('/', '-')}"
+        folder = directory.cache_folder() / "gpus" / f"{platform.node()}-{name.replace('/', '-')}"
         folder.mkdir(parents=True, exist_ok=True)
         with contextlib.closing(directory.Lock(folder)) as lock:
             if lock.held:

@@ -1,26 +1,33 @@
 """The only place where Keras is patched in the user's session, and only while there is a reason:
-safe mode is on, or the R package has hidden the GPU."""
+safe mode is on, the session is guarded, or its GPU is hidden."""
 
 from __future__ import annotations
 
 import functools
 import inspect
-from typing import Any, Callable
+import sys
+from typing import Any, Callable, ContextManager, Iterator
 
 from .. import _frontend
 from .._adapters.keras3 import CHOSE_XLA_BLIND
+from .._adapters.objects import is_keras_module
 from .._config.project_file import resolve
 from .._standalone.switches import after_import
+from . import pool
 
 _MODEL_MODULES = (
     "keras.src.models.model", "keras.src.engine.training", "keras.engine.training",
     "tf_keras.src.engine.training",
 )  # fmt: skip
+_PACKAGES = ("keras", "tf_keras", "tensorflow")
+STEPS = ("train_on_batch", "test_on_batch", "predict_on_batch")
 _INHERITED = object()
+Wrapper = Callable[[Any, str], Any]
 
 
 class _State:
     options: tuple[Any, Any] | None = None
+    note: Callable[[str], ContextManager[None]] | None = None
     gpu_is_hidden = False
     has_mentioned_cpu = False
     is_watching = False
@@ -28,13 +35,14 @@ class _State:
 
 _state = _State()
 _classes: list[type] = []
-_originals: dict[tuple[type, str], Any] = {}
+_originals: dict[tuple[Any, str], Any] = {}
 
 
 def route(options: tuple[Any, Any] | None) -> tuple[Any, Any] | None:
     """Turn safe mode on with these settings and control, or off. Returns the earlier state."""
     before, _state.options = _state.options, options
     _refresh()
+    pool.current().end_steps()
     return before
 
 
@@ -43,22 +51,32 @@ def note_hidden_gpu(is_hidden: bool) -> None:
     _refresh()
 
 
-def _refresh() -> None:
+def note_calls(note: Callable[[str], ContextManager[None]] | None) -> None:
+    """`note` surrounds each call that runs in the session, and is told what it is."""
+    _state.note = note
+    _refresh()
+
+
+def _refresh(*_: Any) -> None:
     if not _state.is_watching:
         _state.is_watching = True
         for name in _MODEL_MODULES:
             after_import(name, _adopt)
-    for (cls, name), original in _originals.items():
+        for name in _PACKAGES:
+            after_import(name, _refresh)
+    for (owner, name), original in _originals.items():
         if original is _INHERITED:
-            delattr(cls, name)
+            delattr(owner, name)
         else:
-            setattr(cls, name, original)
+            setattr(owner, name, original)
     _originals.clear()
-    for cls in _classes:
-        for name, wrap in _wrappers().items():
-            _originals[cls, name] = vars(cls).get(name, _INHERITED)
-            method = getattr(cls, name)
-            setattr(cls, name, functools.wraps(method)(wrap(method, name)))
+    for owner, name in list(_patchable()) if _classes else ():
+        original = function = getattr(owner, name)
+        for wrap in _wrappers(name):
+            function = functools.wraps(original)(wrap(function, name))
+        if function is not original:
+            _originals[owner, name] = vars(owner).get(name, _INHERITED)
+            setattr(owner, name, function)
 
 
 def _adopt(module: Any) -> None:
@@ -67,12 +85,33 @@ def _adopt(module: Any) -> None:
         _refresh()
 
 
-def _wrappers() -> dict[str, Callable[[Any, str], Any]]:
-    wrappers: dict[str, Callable[[Any, str], Any]] = {}
-    if _state.gpu_is_hidden:
-        wrappers.update(compile=_noting_auto_xla, predict=_mentioning_cpu, evaluate=_mentioning_cpu)
+def _patchable() -> Iterator[tuple[Any, str]]:
+    for model in _classes:
+        yield from ((model, name) for name in ("compile", "fit", "predict", "evaluate", *STEPS))
+        layer = next(base for base in model.__mro__ if base.__name__ == "Layer")
+        own = (cls for cls in _descendants(layer) if is_keras_module(cls.__module__))
+        yield from ((cls, "adapt") for cls in own if "adapt" in vars(cls))
+    # The public modules each hold the function under its name.
+    for name, module in list(sys.modules.items()):
+        if name.endswith((".models", ".saving")) and "keras" in name and ".src." not in name:
+            function = getattr(module, "__dict__", {}).get("load_model")
+            if is_keras_module(getattr(function, "__module__", "")):
+                yield module, "load_model"
+
+
+def _descendants(cls: Any) -> set[type]:
+    return {found for child in cls.__subclasses__() for found in (child, *_descendants(child))}
+
+
+def _wrappers(name: str) -> list[Wrapper]:
+    """Innermost first."""
+    if name == "compile":
+        return [_noting_auto_xla] if _state.gpu_is_hidden else []
+    wrappers: list[Wrapper] = [_noting] if _state.note else []
+    if _state.gpu_is_hidden and name in ("predict", "evaluate"):
+        wrappers.append(_mentioning_cpu)
     if _state.options is not None:
-        wrappers.update(fit=_in_worker, predict=_in_worker, evaluate=_in_worker)
+        wrappers.append(_tried_in_worker if name == "load_model" else _in_worker)
     return wrappers
 
 
@@ -80,11 +119,37 @@ def _in_worker(method: Any, kind: str) -> Any:
     def call(model: Any, *args: Any, **kwargs: Any) -> Any:
         if _state.options is None:  # Someone kept the bound method.
             return method(model, *args, **kwargs)
-        from . import model_job
+        from . import model_job, steps
 
         with _frontend.current().foreign_call():
+            if kind in STEPS or steps.can_take(kind, args, kwargs):
+                return steps.run(kind, model, args, kwargs, _state.options)
             # A subclass's own method has run already, and is what called this one.
             return model_job.run(kind, model, args, kwargs, resolve(*_state.options), skip_override=True)
+
+    return call
+
+
+def _tried_in_worker(function: Any, kind: str) -> Any:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        from . import loading
+
+        if _state.options is not None:
+            package = function.__module__.partition(".")[0]
+            model_class = next(cls for cls in _classes if cls.__module__.partition(".")[0] == package)
+            with _frontend.current().foreign_call():
+                loading.try_in_worker(model_class, function, args, kwargs, resolve(*_state.options))
+        return function(*args, **kwargs)
+
+    return call
+
+
+def _noting(function: Any, kind: str) -> Any:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if _state.note is None:
+            return function(*args, **kwargs)
+        with _state.note(f"running `{kind}()`"):
+            return function(*args, **kwargs)
 
     return call
 

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-import platform
 import shutil
 import sys
-import time
 from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping
 
@@ -17,29 +15,14 @@ from .._config import options
 from .._process import channel, environment, gpu
 from .._process.channel import Message
 from .._runs import directory
-from .._runs.record import Run, to_run
+from .._runs.record import Run, new_record, to_run
 from .._supervisor import policy
-from .._version import VERSION
 from ..errors import SafefitError
 from . import launch as launches
 from . import messages, pool
 
 _POLL_SECONDS = 0.05
-MODEL_KINDS = ("fit", "predict", "evaluate")
-
-
-def new_record(kind: str, settings: Mapping[str, Any], control: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        "format": directory.FORMAT,
-        "kind": kind,
-        "status": "running",
-        "started": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
-        "versions": {"safefit": VERSION, "python": platform.python_version(), "system": platform.platform()},
-        "settings": {"asked": dict(settings), "in_effect": {}},
-        "control": dict(control),
-        "attempts": [],
-        **dict.fromkeys(("diagnosis", "device", "epoch", "checkpoint_epoch", "history", "error")),
-    }
+MODEL_KINDS = ("fit", "predict", "evaluate", "adapt", "steps", "load")
 
 
 class Job:
@@ -57,14 +40,17 @@ class Job:
         self.kind, self.settings, self.quiet = kind, dict(settings), quiet
         self.control = {"on_crash": "recover" if kind in MODEL_KINDS else "stop", **control}
         self.serve: Callable[[Message], Message | None] | None = None
+        self.take_values: Callable[[Message], None] | None = None
+        self.inexact_because: str | None = None
         self._serving = 0
         self.failure: BaseException | None = None
         self.collect: Callable[[], Any] = self.close
         self.announce_device = self.is_awaited = False
         self.idle_seconds = pool.idle_seconds()
         self._is_new = existing is None
-        self._finished = self._mid_message = self._mid_line = False
+        self.is_over = self._mid_message = self._mid_line = self._has_warned = False
         self._pool = pool.current()
+        self._pool.end_steps()
         keeps_cure = not quiet and self.control["on_crash"] == "recover"
         self.cure = {
             name: value
@@ -121,7 +107,12 @@ class Job:
                 "dir": str(self.folder),
                 "record": self.record,
                 "launch": launch,
-                "job": {"kind": self.kind, **launches.job_context(), **job},
+                "job": {
+                    "kind": self.kind,
+                    "idle_seconds": self.idle_seconds,
+                    **launches.job_context(),
+                    **job,
+                },
                 "settings": self.settings,
                 "cure": self.cure,
                 "control": self.control,
@@ -151,9 +142,9 @@ class Job:
         return message
 
     def has_finished(self) -> bool:
-        while not (self._finished or self.is_awaited) and self.poll(0):
+        while not (self.is_over or self.is_awaited) and self.poll(0):
             pass
-        return self._finished
+        return self.is_over
 
     def poll(self, timeout: float) -> bool:
         try:
@@ -168,9 +159,9 @@ class Job:
     def wait(self) -> None:
         """Until the run ends. An interrupt, or an error in the user's code, is kept in `failure`."""
         self.is_awaited = True
-        while not self._finished:
+        while not self.is_over:
             try:
-                while not self._finished:
+                while not self.is_over:
                     self.poll(_POLL_SECONDS)
             except BaseException as error:
                 # A second Ctrl-C, or one that cut a message in two, does not wait for the worker.
@@ -179,21 +170,26 @@ class Job:
                 self.failure = self.failure or error
                 self.interrupt()
 
-    def abandon(self) -> None:
-        self.failure = KeyboardInterrupt()
+    def stop(self, failure: BaseException) -> None:
+        if self._mid_message:
+            self._lose_supervisor("interrupted")
+        self.failure = failure
         self.interrupt()
         self.wait()
+
+    def abandon(self) -> None:
+        self.stop(KeyboardInterrupt())
         with contextlib.suppress(KeyboardInterrupt):
             self.collect()
 
     def interrupt(self) -> None:
-        if not self._finished:
+        if not self.is_over:
             # Whoever presses Stop wants the memory and the GPU back. A callback's error is no such wish.
             self.send({"type": "interrupt", "end_worker": not isinstance(self.failure, Exception)})
 
     def handle(self, message: Message) -> None:
         frontend, kind = _frontend.current(), message["type"]
-        if kind == "output":
+        if kind == "output" and message["text"]:
             self._mid_line = not message["text"].endswith("\n")
             frontend.write(message["stream"], message["text"])
         elif kind == "note" and not self.quiet:
@@ -202,7 +198,11 @@ class Job:
             self._serving = message["attempt"]
             reply = self.serve(message)
             if reply is not None:
-                self.send({"type": "reply", "attempt": self._serving, **reply})
+                self.reply(reply)
+        elif kind == "pushed" and self.take_values:
+            self.take_values(message)
+        elif kind == "ready":
+            self._warn_early(message["record"])
         elif kind == "worker":
             with contextlib.suppress(psutil.Error):
                 self.supervisor.worker = psutil.Process(message["pid"])
@@ -215,6 +215,18 @@ class Job:
             frontend.say(messages.retrying(message, frontend.dialect))
         elif kind == "finished":
             self._finish(message["record"])
+
+    def reply(self, fields: Message) -> None:
+        self.send({"type": "reply", "attempt": self._serving, **fields})
+
+    def _warn_early(self, record: dict[str, Any]) -> None:
+        """For a job that stays open, whose end may be long after the call."""
+        self.record = record
+        self._pool.last_run = self.run()
+        frontend = _frontend.current()
+        for warning in messages.warnings_of(record, self.run(), frontend.dialect, self._pool.is_news):
+            frontend.warn(warning)
+        self._has_warned = True
 
     def fetch(self, numbers: list[int]) -> bytes | None:
         """From inside `serve`, read variables of the worker. None if it has died meanwhile."""
@@ -241,11 +253,15 @@ class Job:
         self._finish(self.record)
 
     def _finish(self, record: dict[str, Any]) -> None:
-        self.record, self._finished = record, True
+        self.record, self.is_over = record, True
         self.supervisor.job = None
+        if self.inexact_because and not record.get("inexact_because"):
+            self.amend(inexact_because=self.inexact_because)
         self.supervisor.recent_job_folders.append(self.folder / directory.JOB)
         if record["status"] not in directory.SUCCEEDED:
             self._end_line()
+        if record["diagnosis"]:
+            self._pool.after_failure()
 
     def amend(self, **fields: Any) -> None:
         self.record.update(fields)
@@ -267,7 +283,8 @@ class Job:
         run, frontend = self.close(), _frontend.current()
         if self.failure:
             raise self.failure
-        for warning in messages.warnings_of(self.record, run, frontend.dialect, self._pool.is_news):
+        unsaid = {**self.record, "problems": []} if self._has_warned else self.record
+        for warning in messages.warnings_of(unsaid, run, frontend.dialect, self._pool.is_news):
             frontend.warn(warning)
         if run.status == "recovered" and self.kind in MODEL_KINDS:
             self._pool.cure = options.merged(self._pool.cure, run.attempts[-1]["changes"])

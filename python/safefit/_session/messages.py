@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import math
 import re
 from typing import Any, Callable, Iterator, Mapping
@@ -56,6 +57,11 @@ def keeping_cure(cure: Mapping[str, Any], dialect: Dialect) -> str:
     )
 
 
+def lost_steps(count: int) -> str:
+    calls = "The last call" if count == 1 else f"The last {count} calls"
+    return f"{calls} of `train_on_batch()` went with the worker. The model holds the training before."
+
+
 def _explanation(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     label = "" if diagnosis.cause == "unknown" else "Cause: "
     if diagnosis.confidence != "high" and label:
@@ -77,6 +83,8 @@ def _advice(diagnosis: Diagnosis) -> list[tuple[str, str]]:
 
 
 def _state_of_model(run: Run) -> list[tuple[str, str]]:
+    if run.kind == "import":
+        return [("i", "Once the cause is gone, try again: the session needs no restart.")]
     if run.kind != "fit":
         return []
     if run.checkpoint_epoch is None:
@@ -85,7 +93,12 @@ def _state_of_model(run: Run) -> list[tuple[str, str]]:
 
 
 def error_of(record: Mapping[str, Any], run: Run, dialect: Dialect, platform: str) -> SafefitError:
-    worker = {"fit": "The training worker", "script": "The script"}.get(run.kind, "The worker")
+    worker = {
+        "fit": "The training worker",
+        "script": "The script",
+        "import": f"{record.get('module')} was not imported, since a trial of it in a separate process",
+        "load": "The model was not loaded, since a trial of that in the worker",
+    }.get(run.kind, "The worker")
     unharmed = "" if dialect.name == "cli" else f" Your {dialect.session} is unharmed."
     log = [("i", f"Log: {run.log}")]
     if run.status == "interrupted":
@@ -128,7 +141,7 @@ def _job_error(
     if run.kind == "script":
         headline = f"The script failed with exit status {run.attempts[-1]['exit_status']}."
     else:
-        what = "The function" if run.kind == "function" else f"`{run.kind}()`"
+        what = "The function" if run.kind == "function" else f"`{record.get('step', run.kind)}()`"
         headline = f"{what} failed in the worker{f' in epoch {run.epoch}' if run.epoch else ''}."
     return SafefitJobError(headline, [*bullets, *notes], run=run)
 
@@ -171,3 +184,46 @@ def _recovered(run: Run, diagnosis: Diagnosis, dialect: Dialect) -> SafefitRecov
         bullets.append((">", f"To avoid the crash next time, keep `{dialect.settings(changes)}`."))
     headline = f"Finished after {count}: the worker {_what_happened(failed[0])}."
     return SafefitRecovered(headline, bullets, run=run)
+
+
+def _death(record: Mapping[str, Any], dialect: Dialect) -> str:
+    attempt, when = record["attempts"][0], record["started"][:16].replace("T", " at ")
+    what = "died" if attempt["exit_status"] is None else _what_happened(attempt, windows=True)
+    doing = f"while {record['doing']}" if record["doing"] else "after TensorFlow or JAX had been imported"
+    return f"An earlier {dialect.session} {what} on {when}, {doing}."
+
+
+def _ways_out(record: Mapping[str, Any], dialect: Dialect) -> list[str]:
+    script = f"Run your script in a process of its own, with `{dialect.run_script}`."
+    if record["circumstances"]:
+        return ["Restart, and load Keras and build a model before you load any other package.", script]
+    return ["Call `safe_mode()` first, so that Keras works in the worker." if record["doing"] else script]
+
+
+def diagnosis_of_death(record: Mapping[str, Any], dialect: Dialect) -> Diagnosis:
+    found = Diagnosis(**record["last_diagnosis"])
+    summary, advice = (
+        f"{_death(record, dialect)} {found.summary}",
+        [*found.advice, *_ways_out(record, dialect)],
+    )
+    return dataclasses.replace(found, summary=summary, advice=advice)
+
+
+def notice_of_death(record: Mapping[str, Any], dialect: Dialect) -> str:
+    found = Diagnosis(**record["last_diagnosis"])
+    _, cause = _explanation(found)[0]
+    lines = [
+        f"safefit: {_death(record, dialect)}",
+        f"  {cause}",
+        *(f"    {line}" for line in found.evidence[:2]),
+        f"  `{dialect.diagnose}` says what to do, and `{dialect.report}` writes it up.",
+    ]
+    return "\n".join(lines)
+
+
+def refusal_of_import(module: str, record: Mapping[str, Any], run: Run, dialect: Dialect) -> SafefitCrash:
+    found = Diagnosis(**record["last_diagnosis"])
+    steps = [*found.advice, *_ways_out(record, dialect), f"Or try anyway, after `{dialect.try_anyway}`."]
+    bullets = [("i", _death(record, dialect)), *_explanation(found), ("i", f"Log: {run.log}")]
+    headline = f"{module} was not imported, since that ended a session like this one. This one is unharmed."
+    return SafefitCrash(headline, [*bullets, *((">", step) for step in steps)], run=run)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from .. import _frontend
-from .._adapters import Adapter, adapter_for, model_module, objects
+from .._adapters import Adapter, adapter_for, model_module, model_module_beside, objects
 from .._mirror import values
 from .._mirror.mirror import Mirror
 from .._mirror.randomness import Randomness
@@ -23,8 +23,8 @@ from .stored_values import StoredValues
 from .structure import Kept, Structure, prepare, seed_identity
 
 
-def adapter_of(model: Any) -> Adapter:
-    module = model_module(model)
+def adapter_of(model: Any, *, or_layer: bool = False) -> Adapter:
+    module = model_module_beside(model) if or_layer else model_module(model)
     if module is None:
         raise SafefitError(
             f"This is no Keras model, but a {type(model).__name__}.",
@@ -40,9 +40,9 @@ def adapter_of(model: Any) -> Adapter:
 
 
 def name_arguments(
-    adapter: Adapter, kind: str, args: Sequence[Any], kwargs: Mapping[str, Any]
+    adapter: Adapter, kind: str, args: Sequence[Any], kwargs: Mapping[str, Any], model: Any = None
 ) -> dict[str, Any]:
-    names = list(inspect.signature(getattr(adapter.model_class, kind)).parameters)[1:]
+    names = list(inspect.signature(adapter.own_method(model, kind)).parameters)[1:]
     named = dict(zip(names, args))
     if len(args) > len(names) or named.keys() & kwargs.keys():
         raise SafefitError(f"`{kind}()` was given an argument twice, or too many without names.")
@@ -241,8 +241,8 @@ def run(
     *,
     skip_override: bool = False,
 ) -> Any:
-    adapter = adapter_of(model)
-    arguments = name_arguments(adapter, kind, args, kwargs)
+    adapter = adapter_of(model, or_layer=kind == "adapt")
+    arguments = name_arguments(adapter, kind, args, kwargs, model)
     call = ModelJob(Job(kind, *options), adapter, model)
     call.pack_and_start(arguments, skip_override=skip_override)
     call.job.wait()

@@ -10,7 +10,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 import psutil
 
@@ -18,16 +18,21 @@ from .. import _frontend
 from .._process import channel, system
 from .._runs import directory
 from .._runs.record import Run
+from .._standalone import dependencies
 from ..errors import SafefitError
 
-LAUNCHER = str(Path(__file__).parents[1] / "_launch.py")
+_LAUNCHER = str(Path(__file__).parents[1] / "_launch.py")
+
+
+def launcher(role: str) -> list[str]:
+    return [sys.executable, _LAUNCHER, *dependencies.in_use(), role]
 
 
 class Supervisor:
     def __init__(self) -> None:
         key = os.urandom(32)
         self._process = subprocess.Popen(
-            [sys.executable, LAUNCHER, "supervisor", str(os.getpid())],
+            [*launcher("supervisor"), str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -92,6 +97,13 @@ class Pool:
         self.known_faults: list[str] = []
         self.last_checkup: Any = None
         self.already_said: set[str] = set()
+        self.has_heard_of_death = False
+        self.steps: Any = None  # The open job of single steps, if there is one.
+        self.after_failure: Callable[[], None] = lambda: None
+
+    def end_steps(self) -> None:
+        if self.steps:
+            self.steps.end()
 
     def idle_supervisor(self) -> Supervisor:
         """Any other idle one is ended, so that no worker keeps a GPU from the next."""
@@ -105,6 +117,10 @@ class Pool:
             self.supervisors.append(chosen)
         return chosen
 
+    def open_jobs(self) -> list[Any]:
+        """Unlike `busy_jobs`, this reads no messages."""
+        return [supervisor.job for supervisor in self.supervisors if supervisor.job]
+
     def busy_jobs(self) -> list[Any]:
         return [s.job for s in list(self.supervisors) if s.job and not s.job.has_finished()]
 
@@ -114,6 +130,7 @@ class Pool:
             self.supervisors.remove(supervisor)
 
     def stop_idle(self) -> int:
+        self.end_steps()
         idle = [s for s in self.supervisors if s.job is None or s.job.has_finished()]
         running = sum(bool(s.worker and s.worker.is_running()) for s in idle)
         for supervisor in idle:

@@ -16,6 +16,7 @@ import re
 import shutil
 import subprocess
 import sys
+import traceback
 from typing import Any, Dict, List, Optional
 
 _AVX_FEATURE = 39  # PF_AVX_INSTRUCTIONS_AVAILABLE
@@ -102,7 +103,8 @@ def system() -> None:
     answer("libdevice", next(libdevice, None))
 
 
-def nvidia() -> None:
+def nvidia(*folders: str) -> None:
+    sys.path[:0] = folders
     answer("nvml", importlib.import_module("nvml").read())
 
 
@@ -188,6 +190,37 @@ def tensorflow(device: str, *kinds: str) -> None:
     for kind in kinds if device in (d.device_type for d in listed) else ():
         _train(tf, kind)
         answer(kind, True)
+
+
+def runs_avx() -> Optional[bool]:
+    """As the processor itself tells NumPy. Under an emulator, the system describes the real one."""
+    modules = (sys.modules.get("numpy.{}._multiarray_umath".format(core)) for core in ("_core", "core"))
+    return next((getattr(module, "__cpu_features__", {}).get("AVX") for module in modules if module), None)
+
+
+def first_use(request_file: str) -> None:
+    """What a session is about to do: the import, a listing of devices and one operation."""
+    with open(request_file) as file:
+        request = json.load(file)
+    sys.path[:] = request["path"]
+    if request["off_gpu"] and not os.environ.get("JAX_PLATFORMS"):
+        os.environ["JAX_PLATFORMS"] = "cpu"
+    try:
+        module = importlib.import_module(request["module"])
+        backend = module.backend.backend() if "keras" in request["module"] else request["module"]
+        if backend == "jax":
+            sys.modules["jax"].devices()
+            float(importlib.import_module("jax.numpy").ones(2).sum())
+        elif backend == "tensorflow":
+            tf = sys.modules["tensorflow"]
+            if tf.config.experimental.list_physical_devices("GPU") and request["off_gpu"]:
+                tf.config.experimental.set_visible_devices([], "GPU")
+            tf.matmul(tf.random.uniform((2, 2), seed=1), tf.ones((2, 2)))
+        answer("works", True)
+    except (Exception, SystemExit):
+        traceback.print_exc()
+    answer("avx", runs_avx())
+    os._exit(request["status"])
 
 
 if __name__ == "__main__":

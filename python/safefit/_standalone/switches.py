@@ -19,15 +19,25 @@ _BY_VARIABLE = {
 
 def after_import(name: str, action: Callable[[Any], None]) -> None:
     """Call `action` with the module once it is imported, whoever imports it."""
+
+    def execute_then_act(execute: Callable[[], None]) -> None:
+        execute()
+        action(sys.modules[name])
+
     if name in sys.modules:
         action(sys.modules[name])
     else:
-        sys.meta_path.insert(0, _ImportWatcher(name, action))
+        around_import(name, execute_then_act)
+
+
+def around_import(name: str, surround: Callable[[Callable[[], None]], None]) -> None:
+    """Let `surround` run the module's code, each time until an import has succeeded."""
+    sys.meta_path.insert(0, _ImportWatcher(name, surround))
 
 
 class _ImportWatcher:
-    def __init__(self, name: str, action: Callable[[Any], None]) -> None:
-        self._name, self._action = name, action
+    def __init__(self, name: str, surround: Callable[[Callable[[], None]], None]) -> None:
+        self._name, self._surround = name, surround
         self._searching = self._done = False
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
@@ -38,16 +48,16 @@ class _ImportWatcher:
             spec = importlib.import_module("importlib.util").find_spec(name)
         finally:
             self._searching = False
-        if spec is None or spec.loader is None:
+        # Without an origin, it is only a folder of that name.
+        if spec is None or spec.loader is None or spec.origin is None:
             return None
         execute = spec.loader.exec_module
 
-        def execute_then_act(module: Any) -> None:
-            execute(module)
+        def surrounded(module: Any) -> None:
+            self._surround(functools.partial(execute, module))
             self._done = True
-            self._action(sys.modules[name])
 
-        spec.loader.exec_module = execute_then_act
+        spec.loader.exec_module = surrounded
         return spec
 
 

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Mapping
 
+from .._diagnosis import noise
 from .._process import system
 from .._process.channel import Message
 from .._runs import directory
@@ -33,6 +34,7 @@ class Attempt:
     ) -> None:
         self._station, self._request, self._on_event = station, request, on_event
         self._run_started, self._number = run_started, number
+        self._kind = request["job"]["kind"]
         self.started = time.monotonic()
         self.log = AttemptLog(Path(request["dir"]) / directory.LOG, f"attempt {number}")
         self.worker = station.worker_for(request["launch"], settings)
@@ -86,6 +88,9 @@ class Attempt:
             self._kill_at = time.monotonic() + can_save * _SECONDS_TO_REACH_A_BATCH_END
         if message["type"] in ("reply", "interrupt"):
             self._awaiting_session = False
+            if self._kind == "steps":  # Each is a call of its own, and any may compile.
+                self._run_started = time.monotonic()
+                self.pace.progress(warming_up=True)
         if self.worker.channel:
             self.worker.channel.send(message)
 
@@ -99,7 +104,9 @@ class Attempt:
             self._copy_output()
         if kind == "began":
             self._starting = False
-            self.pace = limits.Pace(starting=self._request["has_steps"])
+            self.pace = limits.Pace(
+                starting=self._request["has_steps"], silent=self._kind in ("adapt", "load")
+            )
             if not self.worker.has_run_a_job:
                 self.worker.output.start_up = self.log.text
         elif kind == "saving":
@@ -107,10 +114,11 @@ class Attempt:
             self._kill_at = self._kill_at and time.monotonic() + _SECONDS_TO_SAVE
         elif kind == "done":
             self.done = message
-        elif kind in ("request", "fetched", "note"):
-            self._awaiting_session |= kind == "request"
-            self._station.session.send({**message, "attempt": self._number})
         self._on_event(message)
+        if kind in ("request", "fetched", "pushed", "note"):
+            self._awaiting_session |= kind == "request"
+            self.took_steps |= message.get("what") == "step"
+            self._station.session.send({**message, "attempt": self._number})
 
     def _copy_output(self) -> None:
         for stream, text in self.worker.output.read():
@@ -119,6 +127,8 @@ class Attempt:
                 self.pace.progress(warming_up=False)
             session = self._station.session
             if stream in self._request["echo"] and session.backlog < _MAX_BACKLOG:
+                if stream == "stderr":
+                    text = noise.without_noise(text.encode(), self._request["job"]["log_level"]).decode()
                 session.send({"type": "output", "stream": stream, "text": text[-65536:]})
 
     def _tick(self) -> bool:
@@ -140,7 +150,7 @@ class Attempt:
         self._ticked_at = now
         self.limit = limits.exceeded(
             self._request["control"],
-            now - self._run_started,
+            0.0 if self._kind == "steps" and self._awaiting_session else now - self._run_started,
             int(self._memory),
             self.pace,
             has_steps=self._request["has_steps"],

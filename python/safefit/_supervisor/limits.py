@@ -15,8 +15,12 @@ _IDLE_CPU_SHARE = 0.02
 class Pace:
     """How long the run has been quiet, against how long it usually is."""
 
-    def __init__(self, *, starting: bool = False) -> None:
-        """While `starting`, a busy processor is progress: importing TensorFlow prints little."""
+    def __init__(self, *, starting: bool = False, silent: bool = False) -> None:
+        """While `starting`, a busy processor is progress: importing TensorFlow prints little.
+
+        That holds for good in a `silent` job, which has no batches to report.
+        """
+        self._is_silent = silent
         self._start_up_left = START_UP_SECONDS if starting else 0.0
         self.quiet = 0.0
         self.longest = 0.0
@@ -33,7 +37,8 @@ class Pace:
         self.quiet += min(seconds, 1.0)
         self._quiet_cpu += cpu_seconds
         self._start_up_left -= min(seconds, 1.0)
-        if self._start_up_left > 0 and self._quiet_cpu > _IDLE_CPU_SHARE * max(self.quiet, 1.0):
+        is_silent = self._is_silent or self._start_up_left > 0
+        if is_silent and self._quiet_cpu > _IDLE_CPU_SHARE * max(self.quiet, 1.0):
             self.quiet = self._quiet_cpu = 0.0
 
     def is_hung(self) -> bool:

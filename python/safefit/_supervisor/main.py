@@ -30,7 +30,7 @@ def main() -> None:
     inbox: queue.Queue[tuple[Peer, Message | None]] = queue.Queue()
     scratch = Path(tempfile.mkdtemp(prefix="safefit-"))
     session = Peer(bytes.fromhex(sys.stdin.readline()), inbox, scratch)
-    station = Station(session, psutil.Process(int(sys.argv[2])), inbox)
+    station = Station(session, psutil.Process(int(sys.argv[-1])), inbox)
     print(f"safefit listens at {session.address!a}", flush=True)
     try:
         with contextlib.suppress(SessionGone):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import dataclasses
 import sys
 import time
@@ -122,14 +123,13 @@ class _Run:
 
     def _judge(self, attempt: Attempt) -> tuple[str, Diagnosis | None]:
         done, status, is_script = attempt.done, attempt.status, attempt.worker.channel is None
+        is_import = self.record["kind"] == "import"
         if attempt.interrupted and not (done and done["outcome"] == "ok"):
             return "interrupted", None
         if done and done["outcome"] == "ok":
-            if done.get("check_gpu"):
-                self._explain_cpu(attempt, done["gpus"])
             return "ok", None
         evidence = Evidence(
-            failed=not (is_script and status == 0),
+            failed=not (is_script and status == self._request["job"].get("success", 0)),
             exit_status=status,
             limit=attempt.limit,
             raised=done is not None,
@@ -137,7 +137,10 @@ class _Run:
             windows=sys.platform == "win32",
             gpu_present=bool(done and done.get("gpus")) or None,
             known_faults=tuple(self._request["known_faults"]),
+            in_session=is_import,
         )
+        if is_import and not evidence.failed:
+            return "ok", None
         diagnosis = self._diagnose(attempt.log.text, evidence)
         if not evidence.failed:
             return "ok", None if diagnosis.cause == "none" else diagnosis
@@ -148,7 +151,7 @@ class _Run:
             return "error", diagnosis
         from .._diagnosis import text
 
-        exited = is_script and status is not None and _ending(status).kind == "exit"
+        exited = is_script and not is_import and status is not None and _ending(status).kind == "exit"
         if exited and not text.has_fatal_line(attempt.log.text):
             self.record["error"] = text.last_error(attempt.log.text)
             return "error", self._diagnose(attempt.log.text, evidence._replace(raised=True))
@@ -159,8 +162,9 @@ class _Run:
 
         return engine.diagnose(text.blocks_of(log), evidence, BY_NAME[self._request["dialect"]])
 
-    def _explain_cpu(self, attempt: Attempt, gpus: list[str]) -> None:
-        text = attempt.worker.output.start_up
+    def _explain_cpu(self, gpus: list[str]) -> None:
+        assert self._station.worker
+        text = self._station.worker.output.start_up
         if gpus or "Skipping registering GPU" in text or "Ignoring visible gpu" in text:
             diagnosis = self._diagnose(text, Evidence(failed=False, gpu_present=True, gpu_used=False))
             self.record["gpu_skipped"] = dataclasses.asdict(diagnosis)
@@ -187,6 +191,10 @@ class _Run:
         self.record.update(message.get("record", {}))
         if message["type"] == "began":
             self._station.session.send({"type": "device", "device": self.record["device"]})
+        if message.get("check_gpu") and message.get("outcome", "ok") == "ok":
+            self._explain_cpu(message["gpus"])
+        if message.get("what") == "ready":
+            self._station.session.send({"type": "ready", "record": copy.deepcopy(self.record)})
         for name, value in message.get("logs", {}).items():
             self.record["history"].setdefault(name, []).append(value)
         if time.monotonic() - self._saved_at > _RECORD_SECONDS:

@@ -7,6 +7,8 @@ from typing import Any, Callable
 
 from .._process.channel import Message
 
+_LONGEST_POLL_SECONDS = 1e6  # The system counts milliseconds in 32 bits.
+
 
 class Interrupted(Exception):
     """The session wants the job to stop."""
@@ -52,6 +54,16 @@ class Link:
                     self.emit("fetched", values=fetch(message["numbers"]))
                 self.interrupted = message["type"] == "interrupt"
             raise Interrupted
+
+    def next_reply(self, timeout: float) -> Message | None:
+        """For a request that the session answers in its own time."""
+        if not self._connection.poll(min(timeout, _LONGEST_POLL_SECONDS)):
+            return None
+        message: Message = self._connection.recv()
+        self.interrupted = message["type"] == "interrupt"
+        if self.interrupted:
+            raise Interrupted
+        return message
 
     def finish(self, **fields: Any) -> None:
         """Threads that still read ahead are cut off, so that they cannot disturb the next job."""

@@ -80,6 +80,10 @@ def _do(job: channel.Message, runtime: Runtime, link: Link) -> None:
             from . import function_job
 
             function_job.run(job, link)
+        elif job["kind"] == "load":
+            from . import load_job
+
+            load_job.run(job, runtime)
         else:
             from . import model_job
 

@@ -15,6 +15,7 @@ from .checkpoints import Checkpoints
 from .link import Link
 from .progress import Progress
 from .runtime import Runtime
+from .steps_job import Steps
 from .twin import Twin
 
 _kept: list[Twin] = []  # The last job's model, with its traced functions.
@@ -43,9 +44,15 @@ def run(job: Message, runtime: Runtime, link: Link) -> None:
         checkpoints = Checkpoints(folder, twin, link, progress, inputs)
         callbacks = checkpoints.prepare(arguments, callbacks)
     before = None if checkpoints else values.read(twin.mirror)
-    owner = twin.adapter.model_class if twin.details["skip_override"] else type(twin.model)
+    if job["kind"] == "steps":
+        if Steps(twin, link, runtime).serve(job["idle_seconds"]):
+            _save_result(folder, twin, link, progress, None, finished=True)
+            _kept.append(twin)
+        return
+    method = twin.adapter.own_method(twin.model, job["kind"]) if twin.details["skip_override"] else None
+    arguments.update({} if job["kind"] == "adapt" else {"callbacks": callbacks})
     try:
-        value = getattr(owner, job["kind"])(twin.model, **arguments, callbacks=callbacks)
+        value = (method or getattr(type(twin.model), job["kind"]))(twin.model, **arguments)
     except Exception:
         # As under fit(), the model keeps the training done so far.
         with contextlib.suppress(Exception):

@@ -65,7 +65,7 @@ class Progress:
             "epochs": self.epochs,
             "history": pickle.dumps(self.history),
             "plain_history": self.plain_history,
-            "params": self._callback.params,
+            "params": vars(self._callback).get("params"),
             "stopped": bool(getattr(self._twin.model, "stop_training", False)),
         }
 

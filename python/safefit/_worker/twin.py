@@ -80,8 +80,8 @@ class Twin:
         self._stem: list[bytes] = []
         self._stem_is_final = self._has_spoken = False
         self.resumed = self._load_checkpoint(folder / directory.CHECKPOINT)
-        if not reused:
-            self.overrides.make(self.model, lambda: self._apply_settings(runtime))
+        if not reused and isinstance(self.model, self.adapter.model_class):
+            self.apply_settings(self.model, runtime)
         runtime.uses_xla = bool(getattr(self.model, "_jit_compile", False))
 
     def _start_afresh(self) -> None:
@@ -104,19 +104,22 @@ class Twin:
                     "train the model in the worker instead."
                 )
 
-    def _apply_settings(self, runtime: Runtime) -> None:
+    def apply_settings(self, model: Any, runtime: Runtime) -> None:
+        self.overrides.make(model, lambda: self._apply_settings(model, runtime))
+
+    def _apply_settings(self, model: Any, runtime: Runtime) -> None:
         settings, switches = runtime.settings, runtime.switches
         switches.problems[:] = [p for p in switches.problems if "this model" not in p or "JAX" in p]
         if "xla" not in settings:
-            self.adapter.use_xla_if_chosen_blind(self.model)
+            self.adapter.use_xla_if_chosen_blind(model)
         else:
-            is_on = self.adapter.set_xla(self.model, settings["xla"])
+            is_on = self.adapter.set_xla(model, settings["xla"])
             if is_on is not None and is_on != settings["xla"]:
                 switches.cannot("xla", "Keras cannot compile this model")
             if is_on is not None:
                 switches.in_effect["xla"] = is_on
         if "steps_per_execution" in settings:
-            steps = self.adapter.set_steps_per_execution(self.model, settings["steps_per_execution"])
+            steps = self.adapter.set_steps_per_execution(model, settings["steps_per_execution"])
             switches.in_effect["steps_per_execution"] = steps
 
     def _load_checkpoint(self, path: Path) -> snapshot.Snapshot | None:
@@ -138,12 +141,13 @@ class Twin:
         with self.overrides.lifted():
             return {"origin": origin, "changes": self.mirror.send() if look else b""}
 
-    def take_changes(self, message: bytes) -> None:
+    def take_changes(self, message: bytes) -> Any:
         optimizer = getattr(self.model, "optimizer", None)
         with self.overrides.lifted():
-            self.mirror.receive(message)
+            root = self.mirror.receive(message)
         if getattr(self.model, "optimizer", None) is not optimizer:
             self.model.make_train_function(force=True)
+        return root
 
     def save_checkpoint(self, path: Path, details: dict[str, Any], *, durable: bool) -> None:
         """Everything since the job began. The first message holds what the first epoch built, and

@@ -1,0 +1,176 @@
+"""What is known of sessions that have gone. The folder of one that died becomes a run directory."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import json
+import platform
+import re
+import shutil
+import sys
+import time
+from pathlib import Path
+from typing import Any, Iterator, Mapping
+
+import psutil
+
+from .. import _frontend
+from .._dialect import BY_NAME
+from .._process import exit_status, system
+from .._runs import directory
+from .._runs.record import Run, new_record, to_run
+from .._session import messages, pool
+from ..errors import SafefitCrash, SafefitError
+from . import trial
+
+ABOUT, DOING, STACK = "session.json", "doing.json", "stack.txt"
+KEPT = 20
+_LAST_CHARACTERS = 32 * 1024
+_LAST_WORDS_SECONDS = 5.0
+_CLOCK_SECONDS = 60.0  # Setting the clock moves a process's time of birth.
+# As Python's and R's own handlers name them.
+_SIGNALS = {
+    "aborted": -6, "segmentation fault": -11, "segfault": -11, "illegal": -4, "bus error": -7, "floating": -8,
+}  # fmt: skip
+_SIGNAL = re.compile(rf"^(?:Fatal Python error:| \*\*\* caught) ({'|'.join(_SIGNALS)})", re.I | re.MULTILINE)
+
+
+def parent() -> Path:
+    return directory.cache_folder() / "sessions"
+
+
+def ending_of(stack: str, last_words: str, status: int | None) -> tuple[bool, int | None]:
+    """Whether it was a crash, and with what status. An exit or a kill leaves no evidence of one."""
+    from .._diagnosis import text
+
+    if status is not None and exit_status.describe(status, windows=True).kind not in ("exit", "killed"):
+        return True, status
+    named = _SIGNAL.search(stack) or _SIGNAL.search(last_words)
+    if named:
+        return True, _SIGNALS[named[1].lower()]
+    # An indented line is a quotation, as in safefit's own errors.
+    own = [line for line in last_words.splitlines()[-40:] if not line.startswith(" ")]
+    return status != 0 and text.has_fatal_line("\n".join(own)), status
+
+
+def settle(folder: Path, status: int | None = None, *, just_ended: bool = False) -> None:
+    """Record a crash, or remove the folder. Only Windows tells another process's `status`."""
+    with contextlib.suppress(OSError, ValueError, KeyError):
+        about, log_file = json.loads((folder / ABOUT).read_bytes()), folder / directory.LOG
+        stack = (folder / STACK).read_text("utf-8", "replace")
+        log = log_file.read_text("utf-8", "replace")[-_LAST_CHARACTERS:] if log_file.exists() else ""
+        written = max(path.stat().st_mtime for path in folder.iterdir())
+        was_survived = just_ended and time.time() - written > _LAST_WORDS_SECONDS
+        crashed, status = ending_of(stack, "" if was_survived else log, status)
+        if not crashed:
+            shutil.rmtree(folder, ignore_errors=True)
+            return
+        record = _record(folder, about, f"{log}\n{stack}", status, written)
+        with open(log_file, "a", encoding="utf-8") as file:
+            file.write(f"\n{stack}")
+        with directory.replacing(folder / f"notice-{about['dialect']}.txt") as file:
+            file.write(messages.notice_of_death(record, BY_NAME[about["dialect"]]).encode())
+        directory.write_record(folder, record)
+        if record["circumstances"]:
+            trial.forget(record["circumstances"]["fingerprint"])
+        for old in sorted(parent().glob(f"*/{directory.RECORD}"))[:-KEPT]:
+            shutil.rmtree(old.parent, ignore_errors=True)
+
+
+def _record(folder: Path, about: Any, log: str, status: int | None, when: float) -> dict[str, Any]:
+    from .._diagnosis import engine, text
+    from .._diagnosis.diagnosis import Evidence
+
+    activity = json.loads((folder / DOING).read_bytes().partition(b"\n")[0] or b"{}")
+    evidence = Evidence(failed=True, exit_status=status, windows=sys.platform == "win32", in_session=True)
+    diagnosis = engine.diagnose(text.blocks_of(log), evidence, BY_NAME[about["dialect"]])
+    ending = None if status is None else exit_status.describe(status, windows=evidence.windows)
+    attempt: dict[str, Any] = {
+        **dict.fromkeys(("limit", "epoch", "seconds", "peak_memory")),
+        "attempt": 1,
+        "outcome": "crash",
+        "cause": diagnosis.cause,
+        "summary": diagnosis.summary,
+        "signal": ending and ending.name,
+        "exit_status": status,
+        "changes": {},
+    }
+    record = {
+        **new_record("session", {}, {}),
+        "status": "crashed",
+        "started": time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(when)),
+        "attempts": [attempt],
+        "dialect": about["dialect"],
+        "doing": activity.get("what"),
+        "circumstances": activity.get("circumstances"),
+        "last_diagnosis": dataclasses.asdict(diagnosis),
+    }
+    whole = messages.diagnosis_of_death(record, BY_NAME[about["dialect"]])
+    return {**record, "diagnosis": dataclasses.asdict(whole)}
+
+
+def _is_gone(about: Mapping[str, Any]) -> bool:
+    if about["host"] != platform.node():  # A home folder can be shared.
+        return False
+    try:
+        process = psutil.Process(about["pid"])
+        return abs(process.create_time() - about["created"]) > _CLOCK_SECONDS or not system.is_running(
+            process
+        )
+    except psutil.NoSuchProcess:
+        return True
+
+
+def _recorded() -> Iterator[tuple[Path, dict[str, Any]]]:
+    """The latest first. A session whose scribe went with it, or is not yet done, is settled here."""
+    for folder in sorted(parent().glob("*"), reverse=True):
+        with contextlib.suppress(SafefitError, OSError, ValueError, KeyError, psutil.Error):
+            if not (folder / directory.RECORD).exists() and _is_gone(
+                json.loads((folder / ABOUT).read_bytes())
+            ):
+                settle(folder)
+            yield folder, directory.read_record(folder)
+
+
+def latest() -> Run | None:
+    """The last death of a session of this kind. The command line has none of its own, and takes any."""
+    dialect = _frontend.current().dialect.name
+    own = [pair for pair in _recorded() if dialect in (pair[1]["dialect"], "cli")]
+    return to_run(*max(own, key=lambda pair: pair[1]["started"])) if own else None
+
+
+def announce() -> None:
+    """Say once how the last session died. R/guard.R does the same on attaching, without Python."""
+    frontend = _frontend.current()
+    notices = []
+    for folder, _ in list(_recorded()):
+        with contextlib.suppress(OSError):
+            notice = folder / f"notice-{frontend.dialect.name}.txt"
+            notices.append(notice.read_text("utf-8"))
+            notice.unlink()
+    if notices:
+        pool.current().has_heard_of_death = True
+        frontend.say(notices[0])
+
+
+def _like(now: Mapping[str, Any]) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """The deaths in this same import, by sessions that had no library loaded that this one lacks."""
+    for folder, record in _recorded():
+        then = record["circumstances"]
+        is_same = then and all(then[name] == now[name] for name in ("fingerprint", "program"))
+        if is_same and set(then["libraries"]) <= set(now["libraries"]):
+            yield folder, record
+
+
+def refusal(module: str, circumstances: Mapping[str, Any]) -> SafefitCrash | None:
+    for folder, record in _like(circumstances):
+        run = pool.current().last_run = to_run(folder, record)
+        return messages.refusal_of_import(module, record, run, _frontend.current().dialect)
+    return None
+
+
+def forgive(circumstances: Mapping[str, Any]) -> None:
+    for folder, record in _like(circumstances):
+        with contextlib.suppress(OSError):
+            directory.write_record(folder, {**record, "circumstances": None})

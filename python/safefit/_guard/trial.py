@@ -1,0 +1,91 @@
+"""Tries an import in a child that has the session's environment, and remembers that it survived."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from .. import _frontend, _standalone
+from .._process import environment
+from .._runs import directory
+from .._session import launch, pool
+from .._session.job import Job
+from ..errors import SafefitCrash, SafefitError
+
+NAMES = {"tensorflow": "TensorFlow", "keras": "Keras", "tf_keras": "Keras", "jax": "JAX"}
+_PROBE = str(Path(_standalone.__file__).with_name("probe.py"))
+_SECONDS = 600
+_SURVIVED = 86  # Not 0, with which a library could end the child too.
+_REMEMBERED = 200
+
+
+def outcome(module: str, fingerprint: str, *, off_gpu: bool) -> dict[str, Any]:
+    """What a child that survived has found. Raises if it died."""
+    path = directory.cache_folder() / "imports" / f"{fingerprint}.json"
+    with contextlib.suppress(OSError, ValueError):
+        return dict(json.loads(path.read_bytes()))
+    found = _try(module, off_gpu=off_gpu)
+    # An ordinary exception is no death, and the session is let meet it too. But it proves little.
+    if found.get("works"):
+        with contextlib.suppress(OSError):
+            path.parent.mkdir(exist_ok=True)
+            with directory.replacing(path) as file:
+                file.write(json.dumps(found).encode())
+            for old in sorted(path.parent.iterdir(), key=lambda entry: entry.stat().st_mtime)[:-_REMEMBERED]:
+                old.unlink()
+    return found
+
+
+def forget(fingerprint: str) -> None:
+    (directory.cache_folder() / "imports" / f"{fingerprint}.json").unlink(missing_ok=True)
+
+
+def _try(module: str, *, off_gpu: bool) -> dict[str, Any]:
+    frontend = _frontend.current()
+    frontend.say(f"safefit: trying {NAMES[module]} in a separate process first, once for this installation.")
+    job = Job("import", {}, {"timeout": _SECONDS}, quiet=True)
+    with job.packing() as folder:
+        request = {"module": module, "path": sys.path, "off_gpu": off_gpu, "status": _SURVIVED}
+        (folder / "request").write_text(json.dumps(request, default=str))
+        answers = folder / "answers"
+        answers.touch()
+        how = launch.script([sys.executable, _PROBE, "first_use", str(answers), str(folder / "request")])
+        how["env"].pop(environment.ORIGINAL, None)  # Unlike a worker, it does not get the GPU back.
+        job.record["module"] = NAMES[module]
+    job.start(how, echo=(), success=_SURVIVED)
+    job.wait()
+    if job.record["status"] != "ok":
+        pool.current().last_run = job.run()
+    found = dict(map(json.loads, answers.read_text().splitlines())) if answers.exists() else {}
+    job.conclude()
+    return found
+
+
+def refusal_of_emulation(module: str, found: dict[str, Any]) -> SafefitError | None:
+    """An emulator's children can run on the real processor, and their survival then proves nothing."""
+    if not found.get("avx"):
+        return None
+    importlib.import_module("numpy")
+    if importlib.import_module("safefit._standalone.probe").runs_avx() is not False:
+        return None
+    from .._diagnosis import engine
+    from .._diagnosis.diagnosis import Evidence
+
+    dialect = _frontend.current().dialect
+    error = SafefitCrash(
+        f"{NAMES[module]} was not imported, since that would end this {dialect.session}.",
+        [
+            (
+                "x",
+                "Cause: this session's processor is emulated, and lacks the AVX of official builds.",
+            ),
+            (">", "Run it on the real processor, or on an emulated one that has AVX."),
+            (">", f"If your build needs no AVX, import it anyway after `{dialect.try_anyway}`."),
+        ],
+    )
+    error.diagnosis = engine.diagnose([], Evidence(failed=True, exit_status=-4, in_session=True), dialect)
+    return error

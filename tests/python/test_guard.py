@@ -1,0 +1,278 @@
+"""The guarded import and the session's crash log, in real sessions that really die.
+
+Most use a tiny package under TensorFlow's name, which dies on demand and imports at once.
+"""
+
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from faults import DEATHS, wait_until
+from hypothesis import given
+from hypothesis import strategies as st
+from safefit._diagnosis.noise import without_noise
+from safefit._guard import scribe
+
+NOTE = "I0000 00:00:1.5 7 port.cc:153] oneDNN custom operations are on.\n"
+UNKNOWN = "E0000 00:00:1.5 7 new.cc:1] Something new\n"
+FATAL = "F0000 00:00:1.5 7 tensor.cc:1] Check failed: IsAligned()\n"
+STAND_IN = f"""
+import ctypes, os, signal, sys, time
+from unittest import mock
+__version__ = "2.22.0"
+config = random = matmul = ones = mock.Mock()
+with open(os.environ["IMPORTS"], "a") as file:
+    file.write("x")
+os.write(2, {NOTE.encode()!r})
+exec(os.environ.get("TF_EVERYWHERE", ""))
+if sys.argv[0] == "-c":
+    exec(os.environ.get("IN_SESSION", ""))
+"""
+SESSION = """
+import ctypes, os, signal, sys, time, safefit
+safefit.safe_mode()
+def attempt():
+    try:
+        import tensorflow
+    except safefit.SafefitCrash as error:
+        print("refused", error.diagnosis.cause, error, flush=True)
+    else:
+        print("imported", flush=True)
+"""
+DIE = f"os.write(2, {FATAL.encode()!r}); os.abort()"
+
+
+@pytest.fixture
+def session(tmp_path, monkeypatch):
+    package = tmp_path / "packages" / "tensorflow"
+    (package / "python" / "client").mkdir(parents=True)
+    (package / "__init__.py").write_text(STAND_IN)
+    (package / "python" / "client" / "session.py").write_text("class BaseSession: pass")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join([str(package.parent), os.environ["PYTHONPATH"]]))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("IMPORTS", str(tmp_path / "imports"))
+    monkeypatch.delenv("SAFEFIT_GUARD")
+    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL", raising=False)
+
+    def start(code, stream=subprocess.PIPE, **env):
+        command = [sys.executable, "-c", SESSION + textwrap.dedent(code)]
+        return subprocess.Popen(command, env={**os.environ, **env}, stdout=stream, stderr=subprocess.STDOUT)
+
+    def run(code="attempt()", **env):
+        return start(code, **env).communicate()[0].decode()
+
+    run.start, run.imports = start, lambda: len((tmp_path / "imports").read_text())
+    run.logs = lambda: list(tmp_path.glob("cache/safefit/sessions/*"))
+    return run
+
+
+@pytest.mark.parametrize("death", [death for death in DEATHS if death != "hang"])
+def test_a_deadly_import_is_an_error_until_its_cause_is_removed(session, death):
+    printed = session("attempt(); del os.environ['TF_EVERYWHERE']; attempt()", TF_EVERYWHERE=DEATHS[death])
+    assert [line.split()[0] for line in printed.splitlines() if line.startswith(("refused", "imported"))] == [
+        "refused",
+        "imported",
+    ]
+    assert (death if death.startswith("SIG") else f"exit status {death[5]}") in printed
+
+
+def test_an_ordinary_error_of_the_import_is_pythons_own(session):
+    code = "try:\n    import tensorflow\nexcept ImportError as error:\n    print('caught', error)"
+    assert session(code, TF_EVERYWHERE="raise ImportError('mine')").endswith("caught mine\n")
+
+
+def test_success_is_remembered_until_something_that_matters_changes(session, tmp_path):
+    def is_tried(**env):
+        before = session.imports() if (tmp_path / "imports").exists() else 0
+        printed = session(**env)
+        assert ("trying TensorFlow" in printed) == (session.imports() - before == 2)
+        return "trying" in printed
+
+    assert (is_tried(), is_tried(), is_tried(UNRELATED="1")) == (True, False, False)
+    assert is_tried(XLA_FLAGS="--a")
+    (tmp_path / "packages" / "numpy-9.0.dist-info").mkdir()
+    assert (is_tried(), is_tried()) == (True, False)
+    (tmp_path / "packages" / "tensorflow" / "libplugin.so").touch()
+    assert is_tried()
+    assert session.logs() == []
+
+
+def test_a_death_that_only_the_session_has_is_explained_and_not_repeated(session, tmp_path):
+    (tmp_path / "clash.c").write_text("")
+    subprocess.run(["cc", "-shared", "-o", tmp_path / "libclash.so", tmp_path / "clash.c"], check=True)
+    clash = f"ctypes.CDLL({str(tmp_path / 'libclash.so')!r}); "
+    assert session(clash + "attempt()", IN_SESSION=DIE).endswith(FATAL)
+
+    printed = session(clash + "attempt(); print(safefit.diagnose())", IN_SESSION=DIE)
+    assert printed.startswith("safefit: An earlier Python session aborted (SIGABRT) on ")
+    for words in ("while importing TensorFlow", "refused memory-misaligned", "safe_run(", "before you load"):
+        assert words in printed
+    assert "Cause: memory-misaligned" in printed
+
+    printed = session()  # Without the library, and with no second notice.
+    assert (printed.endswith("imported\n"), "earlier" in printed) == (True, False)
+    assert session(clash + "attempt()").startswith("refused")
+    assert session(clash + "attempt()", SAFEFIT_GUARD="try") == "imported\n"
+    assert session(clash + "attempt()") == "imported\n"
+
+
+@pytest.mark.parametrize(
+    ("death", "named"),
+    [
+        (DEATHS["SIGSEGV"], "crashed (SIGSEGV)"),
+        (DIE, "aborted (SIGABRT)"),
+        (f"os.write(2, {FATAL.encode()!r}); os._exit(1)", "died"),
+    ],
+)
+def test_a_later_death_is_reported_and_bans_nothing(session, death, named):
+    session(f"attempt(); print('ValueError: mine, and survived'); {death}")
+    printed = session("attempt(); print(safefit.diagnose().cause)")
+    assert f"An earlier Python session {named}" in printed
+    assert printed.splitlines()[-2:] == ["imported", "unknown" if "SEGV" in named else "memory-misaligned"]
+    (folder,) = session.logs()
+    assert folder.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "",
+        "raise ValueError",
+        "os._exit(0)",
+        "os.kill(os.getpid(), signal.SIGKILL)",
+        "os.kill(os.getpid(), signal.SIGTERM)",
+        f"try:\n    safefit.safe_run(exec, [{DIE!r}, dict(os=os)])\n"
+        "except safefit.SafefitCrash as error:\n    print(error, flush=True); os.kill(os.getpid(), 9)",
+    ],
+)
+def test_an_exit_or_a_kill_raises_no_alarm(session, ending):
+    session(f"attempt()\n{ending}")
+    assert (session(), session.logs()) == ("imported\n", [])
+
+
+def test_a_live_session_and_a_kill_during_the_import_raise_no_alarm(session):
+    live = session.start("attempt()", IN_SESSION="print('importing', flush=True); time.sleep(600)")
+    assert [live.stdout.readline() for _ in range(2)][1] == b"importing\n"
+    assert (session(), len(session.logs())) == ("imported\n", 1)
+    live.kill()
+    live.communicate()
+    assert (session(), session.logs()) == ("imported\n", [])
+
+
+def test_a_death_is_found_although_the_scribe_went_too(session):
+    kill = "[p.kill() for p in psutil.Process().children() if 'scribe' in p.cmdline()]"
+    session(f"attempt(); import psutil; {kill}; os.abort()")
+    assert "An earlier Python session aborted" in session()
+
+
+TALK = f"""
+for number in range(200):
+    print("out", number, flush=True)
+    print("err", number, end="", file=sys.stderr, flush=True)
+    if number % 50 == 0:
+        os.write(2, {UNKNOWN.encode()!r})
+"""
+
+
+def on_terminal(session, code, **env):
+    reader, writer = pty.openpty()
+    process, printed = session.start(code, writer, **env), b""
+    os.close(writer)
+    try:
+        for data in iter(lambda: os.read(reader, 65536), b""):
+            printed += data
+    except OSError:  # Linux's way of saying that the terminal has closed.
+        process.wait()
+    os.close(reader)
+    return printed.decode().replace("\r\n", "\n")
+
+
+@pytest.mark.parametrize("where", ["pipe", "terminal"])
+def test_all_output_arrives_in_order_but_the_harmless_lines(session, where):
+    run = session if where == "pipe" else lambda code, **env: on_terminal(session, code, **env)
+    child = "os.system('echo a; echo b >&2; echo c'); print(os.isatty(2), flush=True)"
+    code = f"attempt()\n{TALK}\n{child}\n{DIE}"
+    unguarded = run(code, IN_SESSION=TALK, SAFEFIT_GUARD="off")
+    session()
+    assert unguarded.startswith(NOTE)
+    assert run(code, IN_SESSION=TALK) == unguarded[len(NOTE) :]
+    assert run("attempt()", TF_CPP_MIN_LOG_LEVEL="0").endswith(f"{NOTE}imported\n")
+    assert NOTE in (session.logs()[0] / "log.txt").read_text()
+
+
+def test_half_a_line_is_not_held_back(session):
+    session()
+    waiting = session.start("attempt(); os.write(2, b'I0000 half'); time.sleep(600)")
+    assert waiting.stdout.read(19) == b"imported\nI0000 half"
+    waiting.send_signal(signal.SIGTERM)
+    waiting.communicate()
+    wait_until(lambda: session.logs() == [])
+
+
+CU_INIT = (
+    "E0000 00:00:1.5 7 cuda_platform.cc:57] failed call to cuInit: INTERNAL: CUDA error: Failed call to "
+    "cuInit: UNKNOWN ERROR (303)\n=== Source Location Trace: ===\nexternal/xla/xla/cuda_status.cc:45\n\n"
+)
+BROKEN_DRIVER = (
+    "2021-09-12 10:36:43.509571: E cuda_driver.cc:271] failed call to cuInit: CUDA_ERROR_UNKNOWN\n"
+)
+KEPT = [UNKNOWN, FATAL, BROKEN_DRIVER, "oneDNN custom operations are on\n", "\n", "Epoch 1/2\n"]
+
+
+@given(st.lists(st.sampled_from([*KEPT, NOTE, CU_INIT])))
+def test_only_harmless_messages_of_tensorflows_own_are_dropped(lines):
+    kept = "".join(line for line in lines if line in KEPT)
+    assert without_noise("".join(lines).encode(), None).decode() == kept
+
+
+def test_a_log_level_of_the_users_decides_alone():
+    output = (NOTE + CU_INIT + FATAL).encode()
+    assert [without_noise(output, level).decode() for level in "023"] == [
+        output.decode(),
+        CU_INIT + FATAL,
+        FATAL,
+    ]
+
+
+@given(st.lists(st.binary(max_size=30) | st.just(None)), st.integers(1, 40))
+def test_the_scribe_finds_each_order_however_the_pipe_cuts_it(pieces, size):
+    sent = b"".join(scribe.MARK + scribe.FORGET if piece is None else piece for piece in pieces)
+    seen, rest = b"", b""
+    for start in range(0, len(sent), size):
+        rest, order = rest + sent[start : start + size], True
+        while order:
+            output, order, rest = scribe.split(rest)
+            seen += output + (b"<order>" if order else b"")
+    assert seen + rest == b"".join(b"<order>" if piece is None else piece for piece in pieces)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("module", ["keras", "jax"])
+def test_the_real_import_is_refused_then_quiet_and_a_real_check_failure_is_explained(tmp_path, module):
+    program = f"""
+        import os, safefit
+        safefit.safe_mode()
+        os.environ["TF_XLA_FLAGS" if {module == "keras"} else "XLA_FLAGS"] = "--typo"
+        try:
+            import {module}
+        except safefit.SafefitCrash as error:
+            print(error.diagnosis.cause, flush=True)
+        os.environ.pop("TF_XLA_FLAGS", os.environ.pop("XLA_FLAGS", None))
+        import {module}, numpy as np, tensorflow as tf
+        print(int(tf.ones(2)[0]), flush=True)
+        raw = np.zeros(512, np.uint8)
+        tf.experimental.dlpack.from_dlpack(raw[-raw.ctypes.data % 64 + 4 :][:256].view("f").__dlpack__()) + 1
+    """
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("TF_", "SAFEFIT_"))}
+    env["XDG_CACHE_HOME"] = str(tmp_path)
+    done = subprocess.run([sys.executable, "-c", textwrap.dedent(program)], env=env, capture_output=True)
+    said = [line for line in done.stderr.decode().splitlines() if not line.startswith("safefit: trying")]
+    assert (done.stdout, done.returncode, "IsAligned" in said[0]) == (b"bad-setting\n1\n", -6, True), said
+    (record,) = Path(tmp_path).glob("safefit/sessions/*/run.json")
+    assert json.loads(record.read_text())["diagnosis"]["cause"] == "memory-misaligned"

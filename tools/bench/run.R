@@ -67,6 +67,38 @@ benchmarks <- list(
     at_batches <- list(callback_lambda(on_train_batch_end = read_loss))
     race("The same, with an R callback at each batch's end", both("conv", 10, callbacks = at_batches))
   },
+  steps = function() {
+    loop <- function() {
+      made <- problem("iris", package)
+      x <- made$x[1:32, ]
+      y <- made$y[1:32, ]
+      seconds({
+        for (step in 1:1000) train_on_batch(made$model, x, y)
+        made$model$get_weights()
+      })
+    }
+    ways <- list(plain = loop, "safe mode" = function() with_safe_mode(loop()))
+    race("Iris, 1,000 calls of train_on_batch(), a new model in a warm worker", ways)
+  },
+  guard = function() {
+    # The import's own time varies by more than the guard takes, so it is left out.
+    session <- function(guard) {
+      library(safefit)
+      Sys.setenv(SAFEFIT_GUARD = guard)
+      started <- proc.time()
+      reticulate::import("sys")$addaudithook(reticulate::py_eval(
+        "lambda event, args: event == 'import' and args[0].startswith('tensorflow.') and 1 / 0"
+      ))
+      try(reticulate::import("tensorflow"), silent = TRUE)
+      (proc.time() - started)[["elapsed"]]
+    }
+    callr::r(function() {
+      library(safefit)
+      reticulate::import("tensorflow")$`__version__`
+    })
+    ways <- lapply(c(unguarded = "off", guarded = ""), function(guard) function() callr::r(session, list(guard)))
+    race("From the start of Python to the first line of TensorFlow", ways)
+  },
   cold = function() {
     race("Iris, 5 epochs, in a new R session", list(
       "fit()" = new_session(quote(fit), FALSE),

@@ -182,6 +182,10 @@ class Mirror:
             self.changed_by_peer.add(number)
             nodes.write(self.nodes[number], change)
             self._agreed[number] = nodes.after(self._agreed.get(number, nodes.EMPTY), change)
+            # Pickle made a node of a plain object's `__dict__`, which has now changed with it.
+            inner = self._numbers.get(id(getattr(self.nodes[number], "__dict__", None)))
+            if inner in self._agreed:
+                self._agreed[inner] = nodes.read(self.nodes[inner], self._by_id)
         if changes or new:
             objects.accept_updates(self.nodes)
         return root

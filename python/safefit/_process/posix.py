@@ -142,3 +142,7 @@ def record_fatal_signals(file: IO[bytes], *, except_memory_faults: bool) -> None
         libc.sigaltstack(stack, None)
         for number, handler in handlers.items():
             libc.sigaction(number, handler, None)
+
+
+def yield_processor() -> None:
+    os.sched_yield()

@@ -157,3 +157,7 @@ def have_one_destination(first: int, second: int) -> bool:
 
 def record_fatal_signals(file: IO[bytes], *, except_memory_faults: bool) -> None:
     """The exit status names them. Python's handler would also report exceptions that get handled."""
+
+
+def yield_processor() -> None:
+    _kernel.SwitchToThread()

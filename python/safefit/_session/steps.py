@@ -18,7 +18,7 @@ from .. import _frontend
 from .._adapters import Adapter
 from .._config.project_file import resolve
 from .._mirror import values
-from .._process.channel import Message
+from .._process.channel import Message, await_briefly
 from .._r.objects import converted
 from ..errors import SafefitError, SafefitWarning
 from . import data, messages, pool
@@ -248,7 +248,9 @@ class Steps:
         return {**outgoing, "values": pickle.dumps(changed, 5)}
 
     def _ask(self, order: Message) -> Message:
-        self._job.reply(order)
+        self._job.reply({**order, "is_quick": True})
+        with contextlib.suppress(OSError):  # A lost supervisor shows at the next read.
+            await_briefly(self._job.supervisor.connection)
         answer = self._await()
         if "changes" in answer:
             self._adapter.adopt_globals(self._exchange.mirror.receive(answer["changes"]))

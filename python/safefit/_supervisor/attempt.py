@@ -57,6 +57,7 @@ class Attempt:
             self.log.add(self.worker.output.earlier_lines())
         if self.worker.channel:
             job = {"dir": self._request["dir"], "cwd": self._request["launch"]["cwd"]}
+            self.worker.channel.shortcut = self._station.session.shortcut = self._relay_step
             self.worker.channel.send({"type": "job", "env": self.worker.env, **job, **self._request["job"]})
         while self.done is None and self.status is None and self.limit is None:
             self._listen(_TICK_SECONDS)
@@ -67,6 +68,24 @@ class Attempt:
         self._copy_output()
         self.worker.output.remember(self.log.text)
         self.worker.has_run_a_job = True
+
+    def _relay_step(self, message: Message) -> bool:
+        """Waking the main thread and a sender for each single step would take longer than the step."""
+        if not message.get("is_quick") or self.done or self.status is not None:
+            return False
+        if message["type"] == "request":
+            self._awaiting_session = self.took_steps = True
+            self._station.session.send_now({**message, "attempt": self._number})
+        elif message["attempt"] == self._number and self.worker.channel:
+            self._begin_step()
+            self.worker.channel.send_now(message)
+        return True
+
+    def _begin_step(self) -> None:
+        """Each is a call of its own, and any may compile."""
+        self._run_started = time.monotonic()
+        self.pace.progress(warming_up=True)
+        self._awaiting_session = False
 
     def killed_for_memory(self) -> bool:
         return system.out_of_memory_kills() > self._oom_kills
@@ -87,10 +106,9 @@ class Attempt:
             can_save = self._request["has_steps"] and not self._starting
             self._kill_at = time.monotonic() + can_save * _SECONDS_TO_REACH_A_BATCH_END
         if message["type"] in ("reply", "interrupt"):
+            if self._kind == "steps":
+                self._begin_step()
             self._awaiting_session = False
-            if self._kind == "steps":  # Each is a call of its own, and any may compile.
-                self._run_started = time.monotonic()
-                self.pace.progress(warming_up=True)
         if self.worker.channel:
             self.worker.channel.send(message)
 

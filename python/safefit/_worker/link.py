@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from typing import Any, Callable
 
-from .._process.channel import Message
+from .._process.channel import Message, await_briefly
 
 _LONGEST_POLL_SECONDS = 1e6  # The system counts milliseconds in 32 bits.
 
@@ -25,9 +25,11 @@ class Link:
         # Data is pulled from TensorFlow's threads, and each must get its own reply.
         self.talking = threading.RLock()
         self.interrupted = self._closed = False
+        self.count = 0  # Of the messages sent.
 
     def emit(self, kind: str, **fields: Any) -> None:
         with self._sending:
+            self.count += 1
             if not self._closed:
                 self._connection.send({"type": kind, **fields})
 
@@ -57,6 +59,7 @@ class Link:
 
     def next_reply(self, timeout: float) -> Message | None:
         """For a request that the session answers in its own time."""
+        await_briefly(self._connection)
         if not self._connection.poll(min(timeout, _LONGEST_POLL_SECONDS)):
             return None
         message: Message = self._connection.recv()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import pickle
 import time
 from typing import Any
@@ -31,6 +32,7 @@ class Steps:
         """Whether the session ended it. After `idle_seconds` away, its model may be the newer one."""
         self._twin.changes_for_session(look=False)
         self._link.emit("request", what="ready", report=self._runtime.report(), **self._runtime.gpu_facts())
+        said = (-1, 0, 0)
         try:
             while True:
                 order = self._link.next_reply(max(_QUIET_SECONDS, 20 * self._cost))
@@ -42,7 +44,11 @@ class Steps:
                 self._follow(order)
                 if order.get("end"):
                     return True
-                self._link.emit("request", what="step", **self._answer(order))
+                answer = self._answer(order)
+                # It may overtake nothing: no other message, and no output that the supervisor has to copy.
+                before, said = said, (self._link.count + 1, os.fstat(1).st_size, os.fstat(2).st_size)
+                is_quick = said == (before[0] + 1, *before[1:])
+                self._link.emit("request", what="step", is_quick=is_quick, **answer)
         except Exception as error:
             with contextlib.suppress(Exception):
                 self._push(after_error=not isinstance(error, Interrupted))

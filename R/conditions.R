@@ -93,7 +93,7 @@ signal_condition <- function(pending, call) {
   message <- paste(c(pending$headline, format_bullets(bullets)), collapse = "\n")
   if ("safefit_error" %in% pending$class) {
     parent <- if (!is.null(pending$parent)) pending$parent()
-    rlang::abort(message, pending$class, !!!fields, call = call, parent = parent)
+    rlang::abort(message, unlist(pending$class), !!!fields, call = call, parent = parent)
   }
   rlang::warn(message, pending$class, !!!fields)
 }

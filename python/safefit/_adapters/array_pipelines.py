@@ -9,8 +9,6 @@ import copy
 import pickle
 from typing import Any
 
-import numpy as np
-
 from . import tf_private
 
 _MAX_BYTES = 8 * 1024**2
@@ -40,6 +38,8 @@ def reuse(keras: Any, array_adapter: Any) -> None:
 
 
 def _is_small_and_plain(leaves: list[Any]) -> bool:
+    import numpy as np  # The doctor loads this package in a Python that may lack it.
+
     arrays = [leaf for leaf in leaves if not isinstance(leaf, (int, float, str, type(None)))]
     is_plain = all(type(array) is np.ndarray and array.dtype != object for array in arrays)
     return is_plain and sum(array.nbytes for array in arrays) <= _MAX_BYTES

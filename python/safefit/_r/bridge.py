@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from pathlib import Path
 from typing import Any, Callable, Mapping
 
@@ -12,6 +13,7 @@ from .._config.options import Control, Settings
 from .._config.project_file import resolve
 from .._diagnosis.diagnosis import Diagnosis, Evidence
 from .._session import interception, pool
+from ..errors import SafefitError
 from .frontend import RFrontend, plain
 from .stand_in import StandIn, as_keras_expects
 
@@ -35,7 +37,13 @@ def connect(helpers: Mapping[str, Any]) -> None:
 
 def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
     with _front().keeping_errors():
-        return ENTRIES[name](*args, **kwargs)
+        try:
+            return ENTRIES[name](*args, **kwargs)
+        except ModuleNotFoundError as error:
+            if error.name != "numpy":  # It comes with TensorFlow, and so is not among safefit's own.
+                raise
+            advice = [(">", "See what is missing with `tf_doctor()`.")]
+            raise SafefitError(f"This needs NumPy, which {sys.executable} lacks.", advice) from None
 
 
 def take_pending() -> list[dict[str, Any]]:

@@ -49,7 +49,7 @@ test-install: $(ENV)/.built
 
 test-report-000: install
 	tools/legacy-stack r4.0 tf2.6 gpu
-	pytest -n 2 -q -rs tests/legacy/test_report_000.py
+	pytest -n 2 -q -rs tests/legacy/test_report_000.py tests/legacy/test_guard_on_old_stacks.py
 
 test-legacy: install
 	tools/legacy-stack r4.0 tf2.6 gpu tf1.13 tf1.14 tf2.2 tf2.15

@@ -81,23 +81,19 @@ benchmarks <- list(
     race("Iris, 1,000 calls of train_on_batch(), a new model in a warm worker", ways)
   },
   guard = function() {
-    # The import's own time varies by more than the guard takes, so it is left out.
-    session <- function(guard) {
+    # The import's own time varies by more than the guard takes, so each session ends as it begins.
+    session <- function(guard, ends_early) {
       library(safefit)
       Sys.setenv(SAFEFIT_GUARD = guard)
-      started <- proc.time()
-      reticulate::import("sys")$addaudithook(reticulate::py_eval(
-        "lambda event, args: event == 'import' and args[0].startswith('tensorflow.') and 1 / 0"
-      ))
-      try(reticulate::import("tensorflow"), silent = TRUE)
-      (proc.time() - started)[["elapsed"]]
-    }
-    callr::r(function() {
-      library(safefit)
+      leave <- "lambda event, args: event == 'import' and 'tensorflow.' in args[0] and os._exit(0)"
+      if (ends_early) reticulate::py_run_string(paste0("import os, sys; sys.addaudithook(", leave, ")"))
       reticulate::import("tensorflow")$`__version__`
+    }
+    callr::r(session, list("", FALSE))
+    ways <- lapply(c(unguarded = "off", guarded = ""), function(guard) {
+      function() seconds(try(callr::r(session, list(guard, TRUE)), silent = TRUE))
     })
-    ways <- lapply(c(unguarded = "off", guarded = ""), function(guard) function() callr::r(session, list(guard)))
-    race("From the start of Python to the first line of TensorFlow", ways)
+    race("From the start of R to the first line of TensorFlow", ways)
   },
   cold = function() {
     race("Iris, 5 epochs, in a new R session", list(

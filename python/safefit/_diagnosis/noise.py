@@ -10,6 +10,7 @@ _LEVELS = b"IWEF"
 _MESSAGE = re.compile(
     rb"""^(?:(?:([IWEF])\d{4}\ [\d:.]+\ +\d+\ |\d{4}-\d\d-\d\d\ [\d:.]+:\ ([IWEF])\ )\S+:\d+\]\ .*\n
           (?:To\ enable\ (?:them|the\ following).*\n
+            |Your\ kernel\ may\ have\ been\ built\ without\ NUMA.*\n
             |[\t ]+\[\[.*\]\]\r?\n
             |===\ Source\ Location\ Trace:\ ===\s*?\n(?:\S+:\d+\r?\n)*(?:\r?\n)?)*
         |WARNING:\ All\ log\ messages\ before\ absl::InitializeLog.*\n)""",

@@ -76,9 +76,9 @@ def safe_resume(
     from ._session import resume
 
     resume.check_names(given_again)
-    options = resolve(settings, control)
+    resolve(settings, control)
     stored = resume.StoredRun(Path(find_run(run).dir))
-    return resume.Resumed(stored.model, stored.carry_on(given_again, *options))
+    return resume.Resumed(stored.model, stored.carry_on(given_again, settings, control))
 
 
 def find_run(run: Run | str | os.PathLike[str] | None) -> Run:

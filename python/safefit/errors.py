@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import sys
 from typing import TYPE_CHECKING, Any, Sequence, Tuple
 
 from . import _frontend
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
 
 # A kind ("x" cause, "i" note, ">" next step, " " quoted line) and its text.
 _Bullet = Tuple[str, str]
+_ENDS_LOOPS = (StopIteration, StopAsyncIteration)
 
 
 class _Condition(Exception):
@@ -38,7 +41,7 @@ class _Condition(Exception):
         self.history: dict[str, list[Any]] | None = run.history if run else None
         self.epoch: int | None = run.epoch if run else None
         self.log: str | None = run.log if run else None
-        super().__init__("\n".join([headline, *(f"{kind} {text}" for kind, text in self._bullets)]))
+        Exception.__init__(self, "\n".join([headline, *(f"{kind} {text}" for kind, text in self._bullets)]))
 
 
 class SafefitError(_Condition):
@@ -75,3 +78,22 @@ class SafefitRecovered(SafefitWarning):
     """The job finished, after at least one crash."""
 
     _r_class = ("safefit_recovered", "safefit_warning")
+
+
+def with_class_of(
+    base: type[SafefitError], classes: Sequence[Sequence[str]], text: str
+) -> type[SafefitError]:
+    """`base`, and also the nearest of `classes` (module and name) that this process has, so that a
+    handler written for plain Keras still fires."""
+    members = {
+        "__module__": base.__module__,
+        "__str__": BaseException.__str__,
+        "__reduce__": lambda error: (base, error.args),
+        "message": text,  # As TensorFlow's errors have it.
+    }
+    for module, name in classes:
+        own = getattr(sys.modules.get(module), name, None)
+        if isinstance(own, type) and issubclass(own, Exception) and not issubclass(own, _ENDS_LOOPS):
+            with contextlib.suppress(TypeError):  # Some built-in classes cannot be combined.
+                return type(base.__name__, (base, own), members)
+    return base

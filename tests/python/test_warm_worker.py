@@ -129,13 +129,13 @@ def test_unchanged_weights_and_objects_are_not_written_again(keras):
     counters = 0 if is_keras3(keras) else 1  # Keras 2 counts its predictions in a variable.
     assert (arrays_in("job/state.npz"), len(arrays_in("result.npz"))) == ([], counters)
     (supervisor,) = pool.current().supervisors
-    structure = supervisor.kept.structure
+    structure = supervisor.models.kept[-1].structure
     model.layers[0].bias.assign(np.ones(8, "float32"))
     safefit.safe_fit(model, X, Y, verbose=0)
     written = arrays_in("job/state.npz")
     assert ("bias" in written, len(written)) == (True, 1 + counters)
     # Keras 2 rewrites its own tables in every call, and so is pickled again.
-    assert (supervisor.kept.structure is structure) == is_keras3(keras)
+    assert (supervisor.models.kept[-1].structure is structure) == is_keras3(keras)
 
 
 def test_every_way_of_changing_a_weight_is_seen(keras):

@@ -7,7 +7,7 @@ import contextlib
 import importlib
 import json
 import sys
-from typing import Any, Callable, ContextManager
+from typing import Any, Callable, ContextManager, Mapping
 
 from . import objects, tf_private
 
@@ -80,6 +80,10 @@ class Adapter(abc.ABC):
             "configuration": [_configuration(layer) for layer in layers if not _has_parts(layer)],
             "compile state": [type(getattr(model, n, None)).__name__ for n in ("optimizer", "loss")],
         }
+
+    def fixed_by_tracing(self, description: Mapping[str, Any]) -> list[Any]:
+        """The part of a description whose later changes a traced step ignores."""
+        return [*description["layers"], *description["configuration"]]
 
     def unsupported_mode(self, model: Any) -> str | None:
         if self.backend not in ("tensorflow", "jax"):

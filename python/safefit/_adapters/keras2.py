@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import sys
-from typing import Any
+from typing import Any, Mapping
 
 from .base import Adapter
 
@@ -21,6 +22,10 @@ class Keras2(Adapter):
         super().write_globals(state)
         self.internal("mixed_precision.policy")._global_policy = state["policy"]
         self.internal("backend")._USE_GENERATOR_FOR_RNG = state["generators"]
+
+    def fixed_by_tracing(self, description: Mapping[str, Any]) -> list[Any]:
+        # It traces with `trainable` as it was compiled.
+        return [text and re.sub(r'"trainable": \w+', "", text) for text in description["configuration"]]
 
     def python_generator(self) -> Any:
         return getattr(getattr(self.internal("backend"), "_SEED_GENERATOR", None), "generator", None)

@@ -15,6 +15,12 @@ from . import watching
 STATEFUL_RANDOM_OP = re.compile(
     r"(?!Stateless)\w*(Random|Shuffle|Multinomial|TruncatedNormal|SampleDistorted)"
 )
+TRACES = {
+    "fit": ("train_function", "test_function"),
+    "evaluate": ("test_function",),
+    "predict": ("predict_function",),
+    "steps": ("train_function", "test_function", "predict_function"),
+}
 PYTHON_OP = re.compile(r"\w*PyFunc")
 OP_BOUND_TO_PROCESS = re.compile(r"PyFunc|GeneratorDataset|VarHandleOp|VariableOp|RngReadAndSkip|MutableHash")
 
@@ -84,6 +90,14 @@ def ensure_seed() -> None:
 def seed_identity() -> Any:
     """An object that is replaced each time the global seed is set."""
     return getattr(_context(), "_rng", None)
+
+
+def token_of(iterator: Any) -> Any:
+    return _tf().raw_ops.SerializeIterator(resource_handle=iterator._iterator_resource)
+
+
+def restore(iterator: Any, token: Any) -> None:
+    _tf().raw_ops.DeserializeIterator(resource_handle=iterator._iterator_resource, serialized=token)
 
 
 def forget_kernels() -> None:
@@ -216,6 +230,12 @@ def has_operation(step: Any, pattern: re.Pattern[str]) -> bool:
         if any(pattern.match(node.op) for scope in scopes_of(graph) for node in scope):
             return True
     return False
+
+
+def counts_draws(step: Any) -> bool:
+    """Whether a seed makes `step` repeatable, but only together with a counter that cannot be read."""
+    is_seeded = "tensorflow" in sys.modules and _context()._seed is not None
+    return is_seeded and has_operation(step, STATEFUL_RANDOM_OP)
 
 
 def dataset_graph(dataset: Any) -> bytes:

@@ -8,6 +8,7 @@ import importlib
 import inspect
 import os
 import sys
+import threading
 import types
 from typing import Any, Iterator
 
@@ -17,10 +18,15 @@ from .._adapters import objects
 
 _ALWAYS_IMPORTED = {"__main__", "safefit", "rpytools", "keras", "tf_keras", "tensorflow"}
 _FUNCTION_ATTRIBUTES = ("__name__", "__qualname__", "__module__", "__defaults__", "__kwdefaults__")
+_registering = threading.RLock()  # cloudpickle's registry is the whole process's.
 
 
 def is_library_module(name: str) -> bool:
     return objects.is_keras_module(name) or name.startswith("tensorflow.")
+
+
+def is_users_module(name: str) -> bool:
+    return name == "__main__" or name in _local_modules(tuple(sys.modules))
 
 
 def reduce_library_closure(function: Any) -> Any:
@@ -66,15 +72,16 @@ def _fill_closure(function: Any, state: Any) -> None:
 @contextlib.contextmanager
 def local_modules_by_value() -> Iterator[None]:
     """The user's own modules travel as code: the worker may not find them, or find them edited."""
-    names = _local_modules(tuple(sys.modules)) - cloudpickle.list_registry_pickle_by_value()
-    chosen = [sys.modules[name] for name in names]
-    for module in chosen:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        yield
-    finally:
+    with _registering:
+        names = _local_modules(tuple(sys.modules)) - cloudpickle.list_registry_pickle_by_value()
+        chosen = [sys.modules[name] for name in names]
         for module in chosen:
-            cloudpickle.unregister_pickle_by_value(module)
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            yield
+        finally:
+            for module in chosen:
+                cloudpickle.unregister_pickle_by_value(module)
 
 
 @functools.lru_cache(maxsize=1)

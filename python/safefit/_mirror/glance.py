@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Any, Mapping, Sequence
 
 from .._adapters import objects
-from . import nodes
+from . import hidden_state, nodes
 
 _flat = chain.from_iterable
 
@@ -53,4 +53,5 @@ class Glance:
 @objects.cached_by_class
 def _is_simple(cls: type) -> bool:
     is_ordered_apart = nodes.container_base(cls) is nodes.CONTAINERS[0]
-    return not (issubclass(cls, nodes.ForeignNode) or is_ordered_apart or objects.local_attributes(cls))
+    is_read_apart = issubclass(cls, nodes.ForeignNode) or hidden_state.access_to(cls)
+    return not (is_read_apart or is_ordered_apart or objects.local_attributes(cls))

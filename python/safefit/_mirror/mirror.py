@@ -14,7 +14,7 @@ from typing import Any, Iterable, Sequence
 
 from .._adapters import objects
 from ..errors import SafefitError
-from . import nodes
+from . import hidden_state, nodes, paths
 from .functions import local_modules_by_value
 from .glance import Glance
 from .pickler import GraphPickler, UntransportableError
@@ -23,9 +23,10 @@ _NODES_AT_A_GLANCE = 128
 
 
 class Mirror:
-    def __init__(self, *, strict: bool = True) -> None:
-        """Where not `strict`, an object that cannot travel is sent as None instead of refused."""
-        self.strict = strict
+    def __init__(self, *, strict: bool = True, is_one_way: bool = False) -> None:
+        """Where not `strict`, an object that cannot travel is sent as None, and put in `left_behind`."""
+        self.strict, self._is_one_way = strict, is_one_way
+        self.left_behind: list[UntransportableError] = []
         self.nodes: list[Any] = []
         self.variables: dict[int, Any] = {}
         self.holds_r_code = False
@@ -115,17 +116,20 @@ class Mirror:
         if root is None and not changes:
             return b""
         stream = io.BytesIO()
-        pickler = GraphPickler(stream, self._numbers.copy(), strict=self.strict)
+        pickler = GraphPickler(stream, self._numbers.copy(), strict=self.strict, is_one_way=self._is_one_way)
         first_new = len(self.nodes)
         try:
             with local_modules_by_value():
                 pickler.dump(root)
                 self._send_contents(pickler, changes)
         except UntransportableError as error:
-            raise _refusal(error, _path_to(error.culprit, root, name)) from None
+            raise _refusal(
+                error, tuple(self.nodes[:1]) if root is None else root, name, root is None
+            ) from None
         tracked = tuple(n for n in range(first_new, len(self.nodes)) if n in self._agreed)
         pickler.finish(self.nodes[first_new:], tracked, pickle.dumps(self._keys))
         self.holds_r_code |= pickler.met_r_code
+        self.left_behind += pickler.left_behind
         self.sees_everything &= not pickler.met_opaque
         return stream.getvalue()
 
@@ -141,6 +145,8 @@ class Mirror:
                 return
             for number, change in changes.items():
                 self._agreed[number] = nodes.after(self._agreed[number], change)
+                if hidden_state.access_to(type(self.nodes[number])) is hidden_state.ITERATOR:
+                    pickler.left_behind.append(UntransportableError(self.nodes[number], "an iterator"))
             pickler.dump_changes(changes)
             changes = {}
 
@@ -210,27 +216,10 @@ class _GraphUnpickler(pickle.Unpickler):
         return self._known[number]
 
 
-def _path_to(culprit: Any, root: Any, name: str) -> str:
-    queue, visited = [(root[0] if type(root) is tuple and root else root, name)], set()
-    for node, path in queue:
-        if node is culprit:
-            return path
-        if id(node) in visited or not objects.worth_searching(node):
-            continue
-        visited.add(id(node))
-        if isinstance(node, (list, tuple)):
-            queue += [(item, f"{path}[{i}]") for i, item in enumerate(node)]
-        elif isinstance(node, dict):
-            queue += [(v, f"{path}[{k!r}]" if path else str(k)) for k, v in node.items()]
-        else:
-            queue += [(v, f"{path}.{k}") for k, v in nodes.read(node, {}).attributes.items()]
-    return ""
-
-
-def _refusal(error: UntransportableError, path: str) -> SafefitError:
-    where = f"`{path}`" if path else "Something that your code uses"
+def _refusal(error: UntransportableError, root: Any, name: str, has_begun: bool) -> SafefitError:
+    where = error.subject or paths.describe(error.culprit, root, name) or "Something that your code uses"
     return SafefitError(
-        f"{error.subject or where} cannot be sent to the worker. Nothing was run.",
+        f"{where} cannot be sent to the worker.{'' if has_begun else ' Nothing was run.'}",
         [("x", f"It is {error.description}, which exists only in this session.")],
         suggest_safe_run=True,
     )

@@ -8,6 +8,7 @@ import sys
 from typing import Any, Mapping, NamedTuple
 
 from .._adapters import objects
+from . import hidden_state
 
 CONTAINERS = (collections.OrderedDict, dict, list, set)
 _ABSENT = object()
@@ -51,6 +52,9 @@ def read(node: Any, known: Mapping[int, Any]) -> Contents:
         return Contents((*node, *node.values()), {})
     if issubclass(cls, ForeignNode):
         return Contents(node.read(known), {})
+    access = hidden_state.access_to(cls)
+    if access:
+        return Contents(*access.read(node))
     base = container_base(cls)
     items = () if base is None else in_order(node, tuple(base.__iter__(node)))
     if issubclass(cls, dict):
@@ -67,6 +71,8 @@ def in_order(node: Any, items: tuple[Any, ...]) -> tuple[Any, ...]:
 
 def compare(old: Contents, new: Contents) -> Change | None:
     same_items = len(old.items) == len(new.items) and all(map(operator.is_, old.items, new.items))
+    if not same_items and [bytes, bytes] == [*map(type, old.items[:2] + new.items[:2])]:
+        same_items = old.items == new.items  # A state that is read as bytes is a new object each time.
     before, after = old.attributes, new.attributes
     if same_items and not before and not after:
         return None
@@ -85,6 +91,16 @@ def after(old: Contents, change: Change) -> Contents:
 
 def write(node: Any, change: Change) -> None:
     """Update `node` without running its class's hooks, which ran once already on the other side."""
+    access = hidden_state.access_to(type(node))
+    if access:
+        if change.items is not None and access.write_items:
+            access.write_items(node, change.items)
+        for name, value in change.assigned.items():
+            access.write_attribute(node, name, value)
+        if hasattr(node, "__dict__") and not isinstance(node, type):
+            for name in change.removed:
+                vars(node).pop(name, None)
+        return
     if change.items is not None:
         _write_items(node, change.items)
     if change.assigned:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from .._runs import snapshot
 from . import values
@@ -13,15 +13,20 @@ CALL = "call.npz"
 ITEM = "item.npz"  # For one run of many: the arguments that are its own.
 
 
-def save(path: Path, value: Any, *, name: str, strict: bool = True) -> Mirror:
-    mirror = Mirror(strict=strict)
+def pack(value: Any, *, name: str, strict: bool = True) -> tuple[snapshot.Snapshot, Mirror]:
+    mirror = Mirror(strict=strict, is_one_way=True)
     details = {"value": mirror.send(value, name=name)}
-    snapshot.save(path, snapshot.Snapshot(values.read(mirror), details), values.names(mirror))
+    return snapshot.Snapshot(values.read(mirror), details), mirror
+
+
+def save(path: Path, value: Any, *, name: str, strict: bool = True) -> Mirror:
+    contents, mirror = pack(value, name=name, strict=strict)
+    snapshot.save(path, contents, values.names(mirror))
     return mirror
 
 
-def load(path: Path) -> Any:
-    stored, mirror = snapshot.load(path), Mirror()
+def load(file: Path | IO[bytes]) -> Any:
+    stored, mirror = snapshot.load(file), Mirror(is_one_way=True)
     value = mirror.receive(stored.details["value"])
     values.write(mirror, stored.values)
     return value

@@ -14,7 +14,7 @@ from typing import Any, Mapping
 import cloudpickle
 
 from .._adapters import objects
-from . import functions, nodes
+from . import functions, hidden_state, nodes
 
 _PICKLING_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__getnewargs__")
 _DEFINED_IN_PYTHON = 1 << 9  # Py_TPFLAGS_HEAPTYPE
@@ -38,11 +38,14 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Each new node has a role: a "shell" is sent empty and filled later, a "tracked" one is sent
     whole, and both are watched for changes. A "fixed" one only keeps its identity."""
 
-    def __init__(self, stream: io.BytesIO, known: Mapping[int, int], *, strict: bool) -> None:
+    def __init__(
+        self, stream: io.BytesIO, known: Mapping[int, int], *, strict: bool, is_one_way: bool
+    ) -> None:
         super().__init__(stream, protocol=5)
         self.met_r_code = self.met_opaque = False
         self._known = known
-        self._strict = strict
+        self._strict, self._is_one_way = strict, is_one_way
+        self.left_behind: list[UntransportableError] = []
         self._met: set[int] = set()
         self._new: list[tuple[Any, str]] = []
 
@@ -62,32 +65,37 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
         number = self._known.get(id(obj))
         if number is None and type(obj) in (list, dict, set):
             self._note(obj, "tracked")
+        elif number is None and type(obj) is bytearray:
+            self._follow(obj)
         return number
 
     def reducer_override(self, obj: Any) -> Any:
         try:
             return self._reduce(obj)
-        except UntransportableError:
+        except UntransportableError as error:
             if self._strict:
                 raise
+            self.left_behind.append(error)
             return type(None), ()
 
     def _reduce(self, obj: Any) -> Any:
         from . import r_code
 
         cls = type(obj)
-        reduced = r_code.reduce(obj, strict=self._strict)
+        reduced = r_code.reduce(obj, None if self._strict else self.left_behind)
         if reduced is not None:
             self.met_r_code = self.met_opaque = True
             if cls is not r_code.RValue:
                 self._note(obj, "shell" if issubclass(cls, nodes.ForeignNode) else "fixed")
             return reduced
         if issubclass(cls, (type, types.FunctionType)):
-            if obj is not type(None):
-                self._note(obj, "fixed")
             own = objects.reduce_tensorflow(obj) or functions.reduce_library_closure(obj)
             reduced = own or super().reducer_override(obj)
-            self.met_opaque |= reduced is not NotImplemented and not own and not _is_library_code(obj)
+            if reduced is not NotImplemented and not own and not _is_library_code(obj):
+                self.met_opaque = True
+                self._follow(obj)
+            if obj is not type(None):
+                self._note(obj, "fixed")
             return reduced
         if objects.is_keras_object(cls):
             return self._as_shell(obj)
@@ -113,7 +121,12 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
             self._note(obj, "tracked")
         else:
             self.met_opaque |= not _is_constant(cls)
+            self._follow(obj)
         return reduced
+
+    def _follow(self, obj: Any) -> None:
+        if not self._is_one_way and hidden_state.can_change(obj):
+            self._note(obj, "tracked")
 
     def _as_shell(self, obj: Any) -> Any:
         self._note(obj, "shell")
@@ -141,6 +154,8 @@ def _reduce_plumbing(obj: Any) -> Any:
         return weakref.proxy, (obj.__repr__.__self__,)
     if cls in (weakref.WeakKeyDictionary, weakref.WeakValueDictionary):
         return cls, (tuple(obj.items()),)
+    if cls.__name__ == "ContextValueCache":  # Keras 2's dropout masks, by the trace that drew them.
+        return cls, (obj.default_factory,)
     if cls is types.CodeType:
         # cloudpickle drops the file's name, which AutoGraph needs to find the source.
         return marshal.loads, (marshal.dumps(obj, _MARSHAL_WITHOUT_REFERENCES),)

@@ -73,16 +73,19 @@ class RValue:
             self._box, self._frozen = _r().thaw(bytearray(data), References(references)), None
         return capsule_of(self._box)
 
-    def reduce(self, *, strict: bool) -> Any:
+    def reduce(self, left_behind: list[UntransportableError] | None) -> Any:
         if not _r().can_carry_code():
             raise SafefitError(
                 "Sending R code to a worker needs reticulate 1.29 or later. Nothing was run.",
                 [(">", 'Run `install.packages("reticulate")`, or give `safe_run()` a script.')],
             )
         frozen = _r().freeze(self.capsule())
-        if frozen["obstacle"] and strict:
+        if frozen["obstacle"]:
             subject = f"The R object `{self.label}`" if self.label else "An R object"
-            raise UntransportableError(self, frozen["obstacle"], subject)
+            error = UntransportableError(self, frozen["obstacle"], subject)
+            if left_behind is None:
+                raise error
+            left_behind.append(error)
         references = tuple(
             self._environment(found) if "address" in found else found["object"]
             for found in frozen["references"]
@@ -157,11 +160,14 @@ class RBinding(ForeignNode):
         _r().write_binding(capsule_of(self.environment.box), self._key, value)
 
 
-def reduce(obj: Any, *, strict: bool) -> Any:
-    """The pickling recipe for something of R's, or None for any other object."""
+def reduce(obj: Any, left_behind: list[UntransportableError] | None) -> Any:
+    """The pickling recipe for something of R's, or None for any other object.
+
+    What cannot travel is refused, unless there is a list to note it in.
+    """
     cls = type(obj)
     if cls is RValue:
-        return obj.reduce(strict=strict)
+        return obj.reduce(left_behind)
     if cls is REnvironment:
         return obj.reduce()
     if cls is RBinding:

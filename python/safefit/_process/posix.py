@@ -32,7 +32,9 @@ def spawn_options(*, keep_console: bool = False) -> dict[str, Any]:
 
 
 def channel_address(folder: Path) -> str:
-    return str(folder / "channel")
+    """A socket's path has room for about 100 bytes."""
+    path = str(folder / "channel")
+    return path if len(os.fsencode(path)) < 100 else f"/tmp/safefit-{os.urandom(16).hex()}"
 
 
 def quote(argument: str) -> str:

@@ -85,7 +85,7 @@ def stand_in(model: Any, given: Mapping[str, Any], is_bare: bool, action: str, e
             if action == "run":
                 return model_job.run(kind, model, (), arguments, resolved)
             if action == "resume":
-                return extra.carry_on(arguments, *resolved)
+                return extra.carry_on(arguments, *_options(given))
         _captured[:] = [arguments]
         raise Captured
 

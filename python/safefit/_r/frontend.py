@@ -10,7 +10,7 @@ from typing import Any, Iterator, Mapping
 
 from .. import _dialect
 from .._frontend import Frontend
-from ..errors import SafefitError, _Condition
+from ..errors import SafefitError, SafefitJobError, _Condition
 
 
 class RFrontend(Frontend):
@@ -76,7 +76,7 @@ class RFrontend(Frontend):
 def as_condition(condition: _Condition) -> dict[str, Any]:
     remote = condition._remote
     return {
-        "class": list(condition._r_class),
+        "class": [*condition._r_class, *_classes_from_worker(condition)],
         "headline": condition._headline,
         "kinds": [kind for kind, _ in condition._bullets],
         "bullets": [text for _, text in condition._bullets],
@@ -84,6 +84,13 @@ def as_condition(condition: _Condition) -> dict[str, Any]:
         "diagnosis": plain(condition.diagnosis),
         "parent": remote.capsule() if hasattr(remote, "capsule") else None,
     }
+
+
+def _classes_from_worker(condition: _Condition) -> list[str]:
+    """As reticulate names them. It has methods for the two most general, which need a Python object."""
+    own = [cls for cls in type(condition).__mro__[:-2] if not cls.__module__.startswith("safefit.")]
+    names = [f"{cls.__module__}.{cls.__name__}".replace("builtins.", "python.builtin.") for cls in own]
+    return names if isinstance(condition, SafefitJobError) else []
 
 
 def plain(value: Any) -> Any:

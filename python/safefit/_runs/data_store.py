@@ -13,6 +13,8 @@ from typing import Any, Iterable, Mapping
 import cloudpickle
 import numpy as np
 
+from . import directory
+
 _OWN_FILE_FROM_BYTES = 256 * 1024
 
 
@@ -54,8 +56,11 @@ def first_damaged(job: Path, expected: Mapping[str, str | None]) -> str | None:
         if name not in actual:
             return f"{name} is missing."
         is_array = name.endswith(".npy")
-        if actual[name] != digest or (is_array and file_name_of(np.load(job / name, mmap_mode="r")) != name):
-            return f"{name} is not as it was written."
+        with directory.explain_damage(job / name):
+            if actual[name] != digest or (
+                is_array and file_name_of(np.load(job / name, mmap_mode="r")) != name
+            ):
+                return f"{name} is not as it was written."
     return None
 
 

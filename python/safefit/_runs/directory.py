@@ -23,6 +23,8 @@ KEEP_FINISHED = 10
 KEEP_DATA_OF = 2  # A fit and a prediction that take turns.
 MAX_RECORD_BYTES = 256 * 1024**2
 SUCCEEDED = ("ok", "recovered")
+_FULL = (errno.ENOSPC, errno.EDQUOT)
+_SPARE, _SPARE_BYTES = "spare", 256 * 1024
 
 
 def cache_folder() -> Path:
@@ -38,13 +40,16 @@ class Lock:
 
     def __init__(self, folder: Path) -> None:
         self._file = open(folder / "lock", "ab")  # noqa: SIM115
-        self.held = system.try_lock(self._file)
+        try:
+            self.held = self.is_real = system.try_lock(self._file)
+        except OSError:  # Some network file systems have no locks.
+            self.held, self.is_real = True, False
 
     def close(self) -> None:
         if self._file.closed:
             return
         with self._file:
-            if self.held:
+            if self.is_real:
                 system.unlock(self._file)
 
 
@@ -63,14 +68,25 @@ def explain_write_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        step = "Free some space, or choose" if error.errno in _FULL else "Choose"
         raise SafefitError(
             f"Cannot write the run's files in {folder}. Nothing was run.",
-            [
-                ("x", "The disk is full." if full else f"{error.strerror or error}."),
-                (">", "Free some space, or choose another folder with the option `run_dir`."),
-            ],
+            [("x", reason_of(error)), (">", f"{step} another folder with the option `run_dir`.")],
         ) from error
+
+
+def reason_of(error: OSError) -> str:
+    return "The disk is full." if error.errno in _FULL else f"{error.strerror or error}."
+
+
+@contextlib.contextmanager
+def explain_damage(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Unpickling and unzipping can raise anything.
+        folder = file.parent.parent if file.parent.name == JOB else file.parent
+        way_out = [f"To train from the beginning, delete {file} and resume."] * (file.name == CHECKPOINT)
+        raise damaged(folder, f"{file.name} cannot be read ({error}).", *way_out) from None
 
 
 @contextlib.contextmanager
@@ -104,6 +120,18 @@ def write_record(folder: Path, record: dict[str, Any]) -> None:
         file.write(json.dumps(plain, indent=1).encode())
 
 
+@contextlib.contextmanager
+def keeping_room(folder: Path) -> Iterator[None]:
+    """So that the record can still say how the run ended, if the disk fills meanwhile."""
+    with contextlib.suppress(OSError):
+        (folder / _SPARE).write_bytes(bytes(_SPARE_BYTES))
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            (folder / _SPARE).unlink()
+
+
 def read_record(folder: Path) -> dict[str, Any]:
     path = folder / RECORD
     if not path.is_file():
@@ -125,8 +153,9 @@ def read_record(folder: Path) -> dict[str, Any]:
     return record
 
 
-def damaged(folder: Path, problem: str) -> SafefitError:
-    return SafefitError(f"The run in {folder} is damaged, and was left as it is.", [("x", problem)])
+def damaged(folder: Path, problem: str, *steps: str) -> SafefitError:
+    bullets = [("x", problem), *((">", step) for step in steps)]
+    return SafefitError(f"The run in {folder} is damaged, and was left as it is.", bullets)
 
 
 def can_resume(record: dict[str, Any]) -> bool:
@@ -138,6 +167,12 @@ def drop_job(folder: Path) -> None:
     shutil.rmtree(folder / JOB, ignore_errors=True)
     with contextlib.suppress(OSError):
         (folder / CHECKPOINT).unlink()
+
+
+def drop_job_unless_in_use(folder: Path) -> None:
+    with contextlib.suppress(OSError), contextlib.closing(Lock(folder)) as lock:
+        if lock.held:
+            drop_job(folder)
 
 
 def worth_keeping(folder: Path, record: dict[str, Any]) -> bool:
@@ -155,21 +190,21 @@ def prune(spare: Collection[Path] = ()) -> None:
             # A folder without a record may be one that another session is about to lock.
             if folder in spare or (age < 60 and not (folder / RECORD).exists()):
                 continue
-            lock = Lock(folder)
-            lock.close()
-            if not lock.held:
-                continue
-            record = _record_if_any(folder)
-            if record and record["format"] > FORMAT:
-                continue
-            # What went wrong stays for the week, so that it can still be reported.
-            surplus = False
-            if record and not worth_keeping(folder, record):
-                drop_job(folder)
-                finished += record["status"] == "ok"
-                surplus = record["status"] == "ok" and finished > KEEP_FINISHED
-            if surplus or age > KEEP_SECONDS:
+            with contextlib.closing(Lock(folder)) as lock:
+                record = _record_if_any(folder)
+                may_be_running = not lock.is_real and record and record["status"] == "running"
+                if not lock.held or may_be_running or (record and record["format"] > FORMAT):
+                    continue
+                # What went wrong stays for the week, so that it can still be reported.
+                surplus = False
+                if record and not worth_keeping(folder, record):
+                    drop_job(folder)
+                    finished += record["status"] == "ok"
+                    surplus = record["status"] == "ok" and finished > KEEP_FINISHED
+                if not (surplus or age > KEEP_SECONDS):
+                    continue
                 shutil.rmtree(folder, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)  # Windows keeps the lock's file while that is open.
 
 
 def _record_if_any(folder: Path) -> dict[str, Any] | None:

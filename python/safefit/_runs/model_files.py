@@ -33,6 +33,7 @@ class SessionData(NamedTuple):
     cardinality: int = -2
     is_random: bool = False
     options: Any = None
+    shuffles: Any = None  # The passes that each seeded shuffle has made, by its generator's name.
 
 
 def csv_sizes(callbacks: list[Any]) -> list[int]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import platform
 import time
@@ -18,7 +19,7 @@ class Run:
     """One call under supervision, with every attempt that it took.
 
     `status` is running, ok, recovered, crashed, error, timeout or interrupted. `diagnosis` is that
-    of the first failure. `exact` is False where a resumed fit may differ from an unbroken one, and
+    of the first failure. `exact` is False where the result may differ from plain Keras', and
     `inexact_because` then says why.
     """
 
@@ -51,6 +52,35 @@ def new_record(kind: str, settings: Mapping[str, Any], control: Mapping[str, Any
         "attempts": [],
         **dict.fromkeys(("diagnosis", "device", "epoch", "checkpoint_epoch", "history", "error")),
     }
+
+
+def lost_attempt(record: Mapping[str, Any], changes: Mapping[str, Any], *, is_late: bool) -> dict[str, Any]:
+    """The entry of an attempt whose supervisor did not live to write one."""
+    # The record is saved only now and then, and the checkpoint can be further on.
+    epoch = max(record["epoch"] or 0, record["checkpoint_epoch"] or 0) or None
+    return {
+        **dict.fromkeys(("signal", "exit_status")),
+        "attempt": len(record["attempts"]) + 1,
+        "outcome": "timeout" if is_late else "crash",
+        "cause": "time-limit" if is_late else "killed",
+        "summary": "The process that supervises it was ended, or stopped.",
+        "limit": "timeout" if is_late else None,
+        "epoch": epoch,
+        "seconds": 0.0,
+        "peak_memory": 0,
+        "changes": dict(changes),
+    }
+
+
+def fall_back_to_checkpoint(folder: Path, record: dict[str, Any]) -> None:
+    """The file is the truth: a worker can die between writing it and saying so."""
+    record.update(history=record["history"] and {}, checkpoint_epoch=None)
+    if (folder / directory.CHECKPOINT).exists():
+        from . import snapshot
+
+        with contextlib.suppress(Exception):  # Whoever loads it next says that it is damaged.
+            details = snapshot.load_details(folder / directory.CHECKPOINT)
+            record.update(history=details["plain_history"], checkpoint_epoch=details["epoch"])
 
 
 def to_run(folder: Path, record: Mapping[str, Any]) -> Run:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pickle
 from pathlib import Path
-from typing import Any, Mapping, NamedTuple
+from typing import IO, Any, Mapping, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,11 @@ class Snapshot(NamedTuple):
 
 
 def save(path: Path, snapshot: Snapshot, names: Mapping[int, str], *, durable: bool = False) -> None:
+    with directory.replacing(path, durable=durable) as file:
+        write(file, snapshot, names)
+
+
+def write(file: IO[bytes], snapshot: Snapshot, names: Mapping[int, str]) -> None:
     strings = {n: value for n, value in snapshot.values.items() if value.dtype == object}
     arrays = {
         f"{number}:{names[number]}": _portable(value)
@@ -27,8 +32,7 @@ def save(path: Path, snapshot: Snapshot, names: Mapping[int, str], *, durable: b
         if number not in strings
     }
     arrays[_DETAILS] = np.frombuffer(pickle.dumps((snapshot.details, strings), 5), np.uint8)
-    with directory.replacing(path, durable=durable) as file:
-        np.savez(file, **arrays)
+    np.savez(file, **arrays)
 
 
 def _portable(value: Any) -> Any:
@@ -41,11 +45,11 @@ def load_details(path: Path) -> dict[str, Any]:
         return dict(pickle.loads(file[_DETAILS].tobytes())[0])
 
 
-def load(path: Path, *, with_base: bool = True) -> Snapshot:
+def load(path: Path | IO[bytes], *, with_base: bool = True) -> Snapshot:
     with np.load(path) as file:
         details, values = pickle.loads(file[_DETAILS].tobytes())
         values.update({number: file[key] for number, key in _keys(file).items()})
-    if with_base and details.get("base"):
+    if with_base and details.get("base") and isinstance(path, Path):
         with np.load(path.with_name(BASE)) as file:
             keys = _keys(file)
             values.update({number: file[keys[there]] for number, there in details["base"].items()})

@@ -38,7 +38,7 @@ def unpack(data: bytes) -> Any:
 def digest(value: Any) -> str:
     """Equal across sessions for a module, a class or an array. For other objects it may differ,
     which only means that a run is not skipped."""
-    mirror = Mirror(strict=False)
+    mirror = Mirror(strict=False, is_one_way=True)
     hashed = hashlib.sha1(mirror.send(value))
     for array in values.read(mirror).values():
         hashed.update(array.tobytes())
@@ -64,7 +64,9 @@ def run_item(task: Mapping[str, Any], options: code_job.Options, neighbours: int
         job.close()
         raise job.failure
     succeeded = job.record["status"] in directory.SUCCEEDED
-    value = bytearray((job.folder / directory.RESULT).read_bytes()) if succeeded else None
+    value = (
+        bytearray(job.unsaved_result or (job.folder / directory.RESULT).read_bytes()) if succeeded else None
+    )
     return {"value": value, "error": job.record["error"], "run": job.close()}
 
 

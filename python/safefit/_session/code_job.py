@@ -42,7 +42,7 @@ def start_function(call: Any, options: Options, *, quiet: bool = False) -> Job:
 def collect_function(job: Job) -> Any:
     from .._mirror import parcel
 
-    path, status = job.folder / directory.RESULT, job.record["status"]
+    path, status = job.result_file(), job.record["status"]
     if status in directory.SUCCEEDED:
         try:
             value = parcel.load(path)

@@ -6,7 +6,7 @@ import collections.abc
 import sys
 from typing import Any, Iterator
 
-from .._adapters import tf_private
+from .._adapters import shuffles, tf_private
 from .._adapters.objects import keras_bases
 from .._runs.model_files import SessionData
 
@@ -27,34 +27,41 @@ def describe(value: Any) -> SessionData | None:
 
 
 def _describe_dataset(tf: Any, dataset: Any) -> SessionData:
-    """A graph restarts its random numbers each time it is sent. That is harmless only where they
-    are unseeded and drawn afresh on every pass; any other random pipeline is streamed."""
-    streamed = SessionData(
+    """Each pass starts its random operations afresh, so a graph holds all but its shuffles' counts."""
+    described = SessionData(
         "dataset", element_spec=dataset.element_spec, cardinality=int(dataset.cardinality())
     )
     try:
         graph = tf_private.dataset_graph(dataset)
-        definition = tf.compat.v1.GraphDef.FromString(graph)
-    except Exception:  # Too large, or it holds a resource with no graph form.
-        return streamed
+    except tf.errors.OpError as error:
+        return described._replace(options=f"TensorFlow cannot save it ({error.message.strip()[:200]})")
+    definition = tf.compat.v1.GraphDef.FromString(graph)
     scopes = tf_private.scopes_of(definition)
-    operations = {node.op for scope in scopes for node in scope}
-    if any(map(tf_private.OP_BOUND_TO_PROCESS.search, operations)):
-        return streamed
-    random = [
-        (node, scope) for scope in scopes for node in scope if tf_private.STATEFUL_RANDOM_OP.match(node.op)
+    if any(tf_private.OP_BOUND_TO_PROCESS.search(node.op) for scope in scopes for node in scope):
+        return described._replace(options="it calls R or Python, or uses variables")
+    unseeded = [
+        node for scope in scopes for node in scope if _is_random(node) and not _has_seed(tf, node, scope)
     ]
-    remembers = any(op.startswith("CacheDataset") for op in operations)
-    repeatable = any(remembers or _is_repeatable(tf, node, scope) for node, scope in random)
-    return streamed._replace(graph=graph, streamed=repeatable, is_random=bool(random))
+    described = described._replace(graph=graph, is_random=bool(unseeded))
+    if any("Dataset" in node.op and not shuffles.draws_anew(node) for node in unseeded):
+        return described._replace(options="it keeps one random order, and has no seed")
+    if _caches_randomness(definition):
+        return described._replace(options="it shuffles or draws random numbers before a cache")
+    passes = {name: generator.passes() for name, generator in _generators(definition).items()}
+    return described._replace(streamed=False, shuffles=passes)
 
 
-def _is_repeatable(tf: Any, node: Any, scope: Any) -> bool:
+def _generators(definition: Any) -> dict[str, shuffles.Generator]:
+    return {h.name: shuffles.Generator(seeds, h) for h, seeds in shuffles.in_graph(definition) if seeds}
+
+
+def _is_random(node: Any) -> bool:
+    return bool(tf_private.STATEFUL_RANDOM_OP.match(node.op))
+
+
+def _has_seed(tf: Any, node: Any, scope: Any) -> bool:
     if "Dataset" not in node.op:
         return bool(node.attr["seed"].i or node.attr["seed2"].i)
-    again = "rerandomize_each_iteration" if "Random" in node.op else "reshuffle_each_iteration"
-    if not node.attr[again].b:
-        return True
     constants = {other.name: other for other in scope if other.op == "Const"}
     seeds = [
         constants.get(name.partition(":")[0]) for name in node.input[0 if "Random" in node.op else 2 :][:2]
@@ -62,11 +69,27 @@ def _is_repeatable(tf: Any, node: Any, scope: Any) -> bool:
     return any(seed is None or tf.make_ndarray(seed.attr["value"].tensor).any() for seed in seeds)
 
 
+def _caches_randomness(definition: Any) -> bool:
+    parts = {node.name: [node] for node in definition.node}
+    parts.update({function.signature.name: function.node_def for function in definition.library.function})
+    queue = [node for node in definition.node if node.op.startswith("CacheDataset")]
+    for node in queue:
+        functions = (f.name for value in node.attr.values() for f in (value.func, *value.list.func))
+        for name in (node.op, *node.input, *functions):
+            queue += parts.pop(name.partition(":")[0], ())
+    return any(map(_is_random, queue))
+
+
 class Source:
     """Serves one argument, reading only what the worker asks for."""
 
-    def __init__(self, value: Any) -> None:
-        self._value = value
+    def __init__(self, value: Any, described: SessionData) -> None:
+        self._value, self._passes_at_start = value, described.shuffles or {}
+        # A dataset without a graph may draw on a generator.
+        self.can_be_read_again = described.kind == "sequence" or described.graph is not None
+        self.may_have_more = False
+        graph_class = self._passes_at_start and sys.modules["tensorflow"].compat.v1.GraphDef
+        self._shuffles = _generators(graph_class.FromString(described.graph)) if graph_class else {}
         self._cursors: dict[int | None, Iterator[Any]] = {}
 
     def serve(self, action: str, argument: Any) -> Any:
@@ -78,8 +101,10 @@ class Source:
         if action == "next":
             iterator = self._value if argument is None else self._cursors.get(argument, iter(()))
             try:
+                self.may_have_more = argument is None
                 return (next(iterator),)
             except StopIteration:
+                self.may_have_more = False
                 return ()
         if action == "item":
             return self._value[argument]
@@ -88,3 +113,11 @@ class Source:
             return self._value.num_batches if has_count else len(self._value)
         getattr(self._value, action, lambda: None)()
         return None
+
+    def has_been_shuffled(self) -> bool:
+        """In this session, since the job began."""
+        return any(self._shuffles[name].passes() != count for name, count in self._passes_at_start.items())
+
+    def set_passes(self, passes: dict[str, int]) -> None:
+        for name in passes.keys() & self._shuffles.keys():
+            self._shuffles[name].set_passes(passes[name])

@@ -6,16 +6,19 @@ import contextlib
 import pickle
 import threading
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 from .._adapters import Adapter
 from .._mirror import values
 from .._mirror.mirror import Mirror
 from .._mirror.randomness import Randomness
 from .._process.channel import Message
+from .._runs import exactness
 from .._runs.snapshot import Snapshot, load
+from ..errors import SafefitError
 from .data import Source
 from .job import Job
+from .replay import Replay
 
 _SINGLE_FETCHES = 4
 _SEEN_ONCE = ("on_train_begin", "on_epoch_begin", "on_epoch_end")
@@ -32,14 +35,21 @@ class LazyValues:
         self._job, self._adapter, self._mirror = job, adapter, mirror
         self._fetched: values.Values = {}
         self._asked: set[int] = set()
-        self._thread: int | None = threading.get_ident()
+        self._lock, self._is_open = threading.RLock(), True
         self._known = set(mirror.variables)
         self.lost_worker = False
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
-        with self._adapter.watch_variables(self._on_variable, lambda: self._fetch(self._known)):
-            yield
+        with self._adapter.watch_variables(self._on_variable, self.fetch_all):
+            try:
+                yield
+            finally:
+                with self._lock:
+                    self._is_open = False
+
+    def fetch_all(self) -> None:
+        self._fetch(self._known)
 
     def changed(self) -> values.Values:
         now = values.read(self._mirror, self._asked | (self._mirror.variables.keys() - self._known))
@@ -47,18 +57,20 @@ class LazyValues:
 
     def _on_variable(self, variable: Any) -> None:
         number = self._mirror.number_of(variable)
-        if number is not None and number not in self._asked:
-            self._fetch({number} if len(self._asked) < _SINGLE_FETCHES else self._known)
+        if number is not None:
+            self._fetch({number} if len(self._asked) < _SINGLE_FETCHES else self._known, number)
 
-    def _fetch(self, numbers: set[int]) -> None:
-        wanted = numbers - self._asked
-        if not wanted or threading.get_ident() != self._thread:
-            return
+    def _fetch(self, numbers: set[int], needed: int | None = None) -> None:
+        with self._lock:  # The user's code may read from several threads.
+            if self._is_open and needed not in self._asked and numbers - self._asked:
+                self._take(numbers - self._asked)
+
+    def _take(self, wanted: set[int]) -> None:
         self._asked |= wanted
         payload = self._job.fetch(sorted(wanted))
         if payload is None:
             # The worker is gone. The attempt that follows asks again, from its checkpoint.
-            self._thread, self.lost_worker = None, True
+            self._is_open, self.lost_worker = False, True
             raise ConnectionError("The worker died while this callback was reading the model.")
         fetched = pickle.loads(payload)
         self._fetched.update(fetched)
@@ -84,26 +96,60 @@ class Exchange:
         self._introduced: set[int] = set()
         self._replies: dict[tuple[int, str, Any], Message] = {}
         self.repeats_matter = False
+        self._replay, self._attempt = Replay(), 0
 
     def serve(self, request: Message) -> Message | None:
         self._follow(request["origin"], [request["changes"]])
         self.randomness.apply(request["random"])
-        key: Any = (request.get("position"), request.get("hook"), request.get("args"))
-        if request.get("hook") == "on_train_begin" and request["resumed"] and key in self._replies:
+        return self._serve_hook(request) if request["what"] == "hook" else self._serve_data(request)
+
+    def _serve_hook(self, request: Message) -> Message | None:
+        key = (request["position"], request["hook"], request["args"])
+        if request["hook"] == "on_train_begin" and request["resumed"] and key in self._replies:
             return {**self._replies[key], "values": pickle.dumps({}), "random": {}}
         if key in self._replies:
             return self._replies[key]
+        reply, changed = self._run(request, lambda: self._call_hook(request))
+        if reply and request["hook"] in _SEEN_ONCE:
+            self._remember(key, reply, changed)
+        elif reply:
+            self.repeats_matter |= bool(changed or reply["changes"])
+        return reply
+
+    def _serve_data(self, request: Message) -> Message | None:
+        question = name, action, argument = request["name"], request["action"], request["argument"]
+        if request["attempt"] != self._attempt:
+            self._attempt = request["attempt"]
+            self._replay.start_attempt(request["batches_done"])
+            if self._replay.forgotten and request["batches_done"] is None:
+                self._job.doubt(exactness.READ_TWICE)
+        reply = self._replay.answer_to(question)
+        if reply:
+            self.randomness.apply(reply["random"])
+            return reply
+        reply, changed = self._run(request, lambda: self._sources[name].serve(action, argument))
+        if reply is None and not self._sources[name].can_be_read_again:
+            raise SafefitError(f"The worker died while `{name}` was reading the model, which has ended it.")
+        if reply:
+            self._replay.remember(question, reply)
+        self.repeats_matter |= bool(changed)
+        lost = (n for n in sorted(self._replay.forgotten) if not self._sources[n].can_be_read_again)
+        self._job.used_up = next(lost, None)
+        return reply
+
+    def _run(self, request: Message, code: Callable[[], Any]) -> tuple[Message | None, values.Values]:
+        """The reply, or None if the worker has died meanwhile, and the variables that `code` changed."""
         lazy = LazyValues(self._job, self._adapter, self.mirror)
         try:
             with lazy.watching():
-                if request["what"] == "hook":
-                    result = self._call_hook(request)
-                else:
-                    result = self._sources[request["name"]].serve(request["action"], request["argument"])
+                result = code()
+                # Another thread may read the model after the hook has returned.
+                if "batch" not in request.get("hook", "batch") and threading.active_count() > 1:
+                    lazy.fetch_all()
         except BaseException:
             # On its way through R the exception may have become any other.
             if lazy.lost_worker:
-                return None
+                return None, {}
             raise
         changes = self.mirror.send() if request["look"] else b""
         self.has_moved |= bool(changes)
@@ -115,11 +161,7 @@ class Exchange:
             "random": self.randomness.changes(),
             "result": pickle.dumps(result, 5),
         }
-        if request.get("hook") in _SEEN_ONCE:
-            self._remember(key, reply, changed)
-        else:
-            self.repeats_matter |= bool(changed or changes)
-        return reply
+        return reply, changed
 
     def _remember(self, key: Any, reply: Message, changed: values.Values) -> None:
         """A later attempt gets the same answer, and the callback does not see the epoch twice."""
@@ -157,7 +199,7 @@ class Exchange:
     def undo(self, sent: Path) -> None:
         """With no checkpoint, drop what callbacks saw of the training that was lost."""
         self._follow([], [])
-        if self._introduced or self._sources:
+        if (self._introduced or self._sources) and sent.exists():
             values.write(self.mirror, load(sent).values)
 
     def take(self, snapshot: Snapshot, *, with_globals: bool) -> None:
@@ -172,3 +214,10 @@ class Exchange:
         if with_globals:
             self._adapter.adopt_globals(state_of_keras)
             self.randomness.apply(details["random"])
+            self._move_shuffles_on(details.get("shuffles", {}))
+
+    def _move_shuffles_on(self, passes: dict[str, int]) -> None:
+        if any(source.has_been_shuffled() for source in self._sources.values()):
+            self._job.doubt(exactness.SHARED_SHUFFLE)
+        for source in self._sources.values():
+            source.set_passes(passes)

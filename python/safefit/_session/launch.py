@@ -45,7 +45,7 @@ def start_early() -> None:
 def _start_early() -> None:
     launch = _launch(pool.launcher("worker"), start=None, path=list(sys.path))
     on_tensorflow = launch["env"].setdefault("KERAS_BACKEND", "tensorflow") == "tensorflow"
-    if on_tensorflow and not any(one.job or one.kept for one in pool.current().supervisors):
+    if on_tensorflow and not any(one.job or one.worker for one in pool.current().supervisors):
         message = {"launch": launch, "settings": resolve(None, None)[0], "idle_seconds": pool.idle_seconds()}
         pool.current().idle_supervisor().connection.send({"type": "warm", **message})
 

@@ -33,8 +33,9 @@ def _load(adapter: Adapter, call: Any, options: Options) -> Job:
     with job.packing() as folder:
         custom = {**adapter.custom_objects(), **adapter.scoped_custom_objects()}
         mirror = parcel.save(folder / parcel.CALL, (*call, custom), name="custom_objects", strict=False)
-        if mirror.holds_r_code:  # It brings globals, which the worker's last model may share.
-            job.supervisor.hosts_r, job.supervisor.kept = True, None
+        job.host_r(mirror.holds_r_code)
+        if mirror.holds_r_code:
+            job.supervisor.models.note_other_code()
         how = launch.worker(adapter, needs_r=job.supervisor.hosts_r)
     job.start(how, echo=())
     job.wait()

@@ -5,13 +5,16 @@ from __future__ import annotations
 import dataclasses
 import math
 import re
+import sys
 from typing import Any, Callable, Iterator, Mapping
 
 from .._config.parsers import format_size
 from .._diagnosis.diagnosis import Diagnosis
 from .._dialect import Dialect
 from .._process import exit_status
+from .._runs import exactness
 from .._runs.record import Run
+from .._supervisor import policy
 from ..errors import (
     SafefitCrash,
     SafefitError,
@@ -19,15 +22,29 @@ from ..errors import (
     SafefitRecovered,
     SafefitTimeout,
     SafefitWarning,
+    with_class_of,
 )
 
 # Keras 2 puts its own stack into its messages. The log has it.
 _KERAS_FRAME = re.compile(r"^ +File \"?\S*keras[/\\].*\n.*\n", re.MULTILINE)
+# TensorFlow adds the stack under which an operation was traced.
+_OWN_FRAME = re.compile(
+    r'^ *File "(?:.*[/\\]safefit[/\\]_.*|<stdin>|<frozen .*)", line.*\n(?:    .*\n)?', re.MULTILINE
+)
 _MAX_ERROR_LINES = 40
 _MAX_QUOTED_LINES = 4
+STARTING_R = "safefit: starting a worker that can run this model's R code. That takes some seconds, once."
+READ_AHEAD = (
+    f"safefit: {exactness.READ_AHEAD}. So where the generator goes on from, and any random numbers "
+    "that it draws, can differ from plain Keras'."
+)
 
 
-def _what_happened(attempt: Mapping[str, Any], windows: bool = False) -> str:
+def _ending(status: int) -> exit_status.Ending:
+    return exit_status.describe(status, windows=sys.platform == "win32")
+
+
+def _what_happened(attempt: Mapping[str, Any]) -> str:
     when = f" in epoch {attempt['epoch']}" if attempt["epoch"] else ""
     if attempt["limit"] == "memory_limit":
         return f"was ended{when} at its `memory_limit`"
@@ -39,7 +56,7 @@ def _what_happened(attempt: Mapping[str, Any], windows: bool = False) -> str:
         return f"hung{when}, and was ended"
     if attempt["exit_status"] is None:
         return f"failed{when}"
-    ending = exit_status.describe(attempt["exit_status"], windows=windows)
+    ending = _ending(attempt["exit_status"])
     return f"{ending.verb} ({ending.name or 'exit status ' + str(attempt['exit_status'])}){when}"
 
 
@@ -55,6 +72,26 @@ def keeping_cure(cure: Mapping[str, Any], dialect: Dialect) -> str:
         f"safefit: using `{dialect.settings(cure)}`, which cured an earlier crash. "
         "`safe_stop_workers()` forgets it."
     )
+
+
+def streaming(name: str, reason: str) -> str:
+    return f"safefit: the dataset `{name}` runs in your session, unprotected and more slowly, since {reason}."
+
+
+def inexact(run: Run) -> str:
+    return f"safefit: the result may differ from plain Keras': {run.inexact_because}."
+
+
+def interrupted(record: Mapping[str, Any], dialect: Dialect) -> str:
+    return f"safefit: interrupted. {' '.join(text for _, text in _state_of_model(record, dialect))}"
+
+
+def lost_supervisor(dialect: Dialect, *, is_late: bool) -> dict[str, Any]:
+    from .._diagnosis import engine
+    from .._diagnosis.diagnosis import Evidence
+
+    evidence = Evidence(True, -9, "timeout" if is_late else None, killed_for_memory=False)
+    return dataclasses.asdict(engine.diagnose([], evidence, dialect))
 
 
 def lost_steps(count: int) -> str:
@@ -82,17 +119,28 @@ def _advice(diagnosis: Diagnosis) -> list[tuple[str, str]]:
     return [(">", step) for step in diagnosis.advice]
 
 
-def _state_of_model(run: Run) -> list[tuple[str, str]]:
-    if run.kind == "import":
+def _state_of_model(record: Mapping[str, Any], dialect: Dialect) -> list[tuple[str, str]]:
+    if record["kind"] == "import":
         return [("i", "Once the cause is gone, try again: the session needs no restart.")]
-    if run.kind != "fit":
-        return []
-    if run.checkpoint_epoch is None:
-        return [("i", "The model is unchanged, since no epoch was saved.")]
-    return [("i", f"The model holds the checkpoint of epoch {run.checkpoint_epoch}.")]
+    notes = []
+    if "used_up" in record:
+        notes.append(("i", f"It was not tried again, since `{record['used_up']}` has been partly used up."))
+    if record["kind"] != "fit":
+        return notes
+    saved = record["checkpoint_epoch"]
+    if record.get("has_result"):
+        state = f"holds the training done so far, into epoch {record['epoch']}." if record["epoch"] else None
+        notes += [("i", f"The model {state}")] if state else []
+    elif saved is None:
+        notes.append(("i", "The model is unchanged, since no epoch was saved."))
+    else:
+        notes.append(("i", f"The model holds the checkpoint of epoch {saved}."))
+    if saved is not None:
+        notes.append((">", f"`{dialect.resume}` goes on from the end of epoch {saved}."))
+    return notes
 
 
-def error_of(record: Mapping[str, Any], run: Run, dialect: Dialect, platform: str) -> SafefitError:
+def error_of(record: Mapping[str, Any], run: Run, dialect: Dialect) -> SafefitError:
     worker = {
         "fit": "The training worker",
         "script": "The script",
@@ -100,13 +148,16 @@ def error_of(record: Mapping[str, Any], run: Run, dialect: Dialect, platform: st
         "load": "The model was not loaded, since a trial of that in the worker",
     }.get(run.kind, "The worker")
     unharmed = "" if dialect.name == "cli" else f" Your {dialect.session} is unharmed."
-    log = [("i", f"Log: {run.log}")]
+    log, state = [("i", f"Log: {run.log}")], _state_of_model(record, dialect)
     if run.status == "interrupted":
         return SafefitError("The run was cancelled.", run=run)
     if "supervisor_lost" in record:
         words = [(" ", line) for line in record["supervisor_lost"].splitlines()[-6:]]
+        if run.status == "timeout":
+            headline = f"{worker} was ended at its `timeout`, with the process that supervises it.{unharmed}"
+            return SafefitTimeout(headline, [*state, *log], run=run)
         headline = f"The process that supervises the worker was ended.{unharmed}"
-        return SafefitCrash(headline, [*words, *_state_of_model(run), *log], run=run)
+        return SafefitCrash(headline, [*words, *state, *log], run=run)
     if "last_diagnosis" not in record:
         return SafefitError(record["error"], run=run)
     attempt, diagnosis = run.attempts[-1], Diagnosis(**record["last_diagnosis"])
@@ -115,16 +166,15 @@ def error_of(record: Mapping[str, Any], run: Run, dialect: Dialect, platform: st
     ]
     retries = [("i", f"It also failed with {'; '.join(dict.fromkeys(tried))}.")] if tried else []
     if run.status == "error":
-        return _job_error(record, run, diagnosis, [*retries, *log])
-    windows = platform == "win32"
-    what, details = _what_happened(attempt, windows), []
+        return _job_error(record, run, diagnosis, [*retries, *(state if run.epoch else ()), *log])
+    what, details = _what_happened(attempt), []
     if attempt["limit"] in record["control"]:
         limit = record["control"][attempt["limit"]]
         what += f" of {format_size(limit)}" if attempt["limit"] == "memory_limit" else f" of {limit:g} s"
     elif attempt["exit_status"] is not None:
-        ending = exit_status.describe(attempt["exit_status"], windows=windows)
+        ending = _ending(attempt["exit_status"])
         details = [("i", f"{ending.name or 'This'} means that {ending.meaning}.")]
-    bullets = [*_explanation(diagnosis), *details, *retries, *_state_of_model(run), *log, *_advice(diagnosis)]
+    bullets = [*_explanation(diagnosis), *details, *retries, *state, *log, *_advice(diagnosis)]
     kind = SafefitTimeout if run.status == "timeout" else SafefitCrash
     return kind(f"{worker} {what}.{unharmed}", bullets, run=run)
 
@@ -132,7 +182,8 @@ def error_of(record: Mapping[str, Any], run: Run, dialect: Dialect, platform: st
 def _job_error(
     record: Mapping[str, Any], run: Run, diagnosis: Diagnosis, notes: list[tuple[str, str]]
 ) -> SafefitError:
-    lines = [line for line in _KERAS_FRAME.sub("", record["error"] or "").splitlines() if line.strip()]
+    text = _KERAS_FRAME.sub("", _OWN_FRAME.sub("", record["error"] or ""))
+    lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) > _MAX_ERROR_LINES:
         lines = [*lines[:5], "[...]", *lines[5 - _MAX_ERROR_LINES :]]
     bullets = [("x" if i == 0 else " ", line) for i, line in enumerate(lines)]
@@ -143,13 +194,14 @@ def _job_error(
     else:
         what = "The function" if run.kind == "function" else f"`{record.get('step', run.kind)}()`"
         headline = f"{what} failed in the worker{f' in epoch {run.epoch}' if run.epoch else ''}."
-    return SafefitJobError(headline, [*bullets, *notes], run=run)
+    kind = with_class_of(SafefitJobError, record.get("error_classes") or (), text)
+    return kind(headline, [*bullets, *notes], run=run)
 
 
 def warnings_of(
     record: Mapping[str, Any], run: Run, dialect: Dialect, is_news: Callable[[str], bool]
 ) -> Iterator[SafefitWarning]:
-    for problem in record.get("problems", ()):
+    for problem in (*record.get("problems", ()), *record.get("warnings", ())):
         yield SafefitWarning(problem, run=run)
     if "gpu_skipped" in record and is_news("gpu skipped"):
         diagnosis = Diagnosis(**record["gpu_skipped"])
@@ -180,15 +232,17 @@ def _recovered(run: Run, diagnosis: Diagnosis, dialect: Dialect) -> SafefitRecov
     if run.inexact_because:
         bullets.append(("i", f"The result may differ from an unbroken run's: {run.inexact_because}."))
     bullets.append(("i", f"Log: {run.log}"))
-    if changes:
+    if changes and policy.has_shown_cure(run.attempts):
         bullets.append((">", f"To avoid the crash next time, keep `{dialect.settings(changes)}`."))
+    elif changes:
+        bullets.append(("i", f"It finished with `{dialect.settings(changes)}`, which may have been chance."))
     headline = f"Finished after {count}: the worker {_what_happened(failed[0])}."
     return SafefitRecovered(headline, bullets, run=run)
 
 
 def _death(record: Mapping[str, Any], dialect: Dialect) -> str:
     attempt, when = record["attempts"][0], record["started"][:16].replace("T", " at ")
-    what = "died" if attempt["exit_status"] is None else _what_happened(attempt, windows=True)
+    what = "died" if attempt["exit_status"] is None else _what_happened(attempt)
     doing = f"while {record['doing']}" if record["doing"] else "after TensorFlow or JAX had been imported"
     return f"An earlier {dialect.session} {what} on {when}, {doing}."
 

@@ -14,13 +14,13 @@ from .._mirror import values
 from .._mirror.mirror import Mirror
 from .._mirror.randomness import Randomness
 from .._r.objects import converted
-from .._runs import data_store, directory, model_files, snapshot
+from .._runs import data_store, directory, exactness, model_files, snapshot
 from ..errors import SafefitError
-from . import callbacks, data, launch
+from . import callbacks, data, launch, messages, traces
 from .exchange import Exchange
 from .job import Job
 from .stored_values import StoredValues
-from .structure import Kept, Structure, prepare, seed_identity
+from .structure import Kept, Structure, prepare
 
 
 def adapter_of(model: Any, *, or_layer: bool = False) -> Adapter:
@@ -67,14 +67,15 @@ class ModelJob:
             described = {name: data.describe(value) for name, value in arguments.items()}
             if not self._attached:
                 _refuse_what_needs_the_session(travelling, described)
-            structure, reuse = prepare(adapter, self.model, job.supervisor.kept)
+            kept = job.supervisor.models.nearest(self.model)
+            structure, reuse = prepare(adapter, self.model, kept)
+            self._counted_draws = bool(kept and reuse and kept.counts_draws)
             self._structure, mirror = structure, structure.mirror.copy()
             custom = {k: v for k, v in adapter.custom_objects().items() if mirror.number_of(v) is not None}
             call = mirror.send(
                 (travelling, adapter.read_globals(), custom), name="callbacks", with_changes=False
             )
-            # A worker inside Rscript can do plain jobs too, which saves starting another.
-            job.supervisor.hosts_r |= mirror.holds_r_code
+            job.host_r(mirror.holds_r_code)
             how = launch.worker(adapter, needs_r=job.supervisor.hosts_r)
             job.warm(how)
             (folder / model_files.STRUCTURE).write_bytes(structure.data)
@@ -92,12 +93,15 @@ class ModelJob:
                 "r_packages": r and job.kind == "fit" and r.session_packages(),  # For resuming.
             }
             self._random_at_start = details["random"]
-            self._save_state(folder, structure, mirror, details)
+            self._save_state(folder, structure, mirror, details, kept)
             self._save_data(folder, {name: described[name] or v for name, v in arguments.items()})
             job.record["versions"].update(adapter.versions())
             job.record["digests"] = data_store.digests(folder)
         job.announce_device = arguments.get("verbose", 1) != 0 and job.kind == "fit" and not job.quiet
-        sources = {name: data.Source(arguments[name]) for name, found in described.items() if found}
+        sources = {name: data.Source(arguments[name], found) for name, found in described.items() if found}
+        for name, found in described.items():
+            if found and found.kind == "dataset" and found.streamed and self._attached:
+                job.say_once(messages.streaming(name, found.options))
         self.start(how, mirror, travelling, staying, sources, reuse)
 
     def start(
@@ -107,11 +111,11 @@ class ModelJob:
         travelling: list[Any],
         staying: list[Any],
         sources: dict[str, data.Source],
-        reuse: Mapping[str, Any] | None = None,
+        reuse: dict[str, Any] | None = None,
     ) -> None:
         self.exchange = Exchange(self.job, self.adapter, self.model, mirror, staying, sources)
         self.job.serve, self.job.collect = self.exchange.serve, self.collect
-        self.job.supervisor.kept = None
+        self._sources = sources
         own = (c for c in travelling if "History" in objects.keras_bases(type(c)))
         self._history = next(own, None)
         if self.job.kind == "fit":
@@ -120,13 +124,15 @@ class ModelJob:
         self.job.start(
             how,
             echo=echo,
-            reuse=reuse,
+            **self.job.supervisor.models.begin_job(self.adapter, self.model, reuse),
             attached=self._attached,
             served=list(sources) if self._attached else [],
         )
 
-    def _save_state(self, folder: Path, structure: Structure, mirror: Mirror, details: Any) -> None:
-        kept, now, path = self.job.supervisor.kept, values.read(mirror), folder / model_files.STATE
+    def _save_state(
+        self, folder: Path, structure: Structure, mirror: Mirror, details: Any, kept: Kept | None
+    ) -> None:
+        now, path = values.read(mirror), folder / model_files.STATE
         linked = kept and kept.stored.link_into(folder, structure.mirror, now)
         base = linked.numbers_in_file(mirror) if linked else {}
         changed = {number: value for number, value in now.items() if number not in base}
@@ -157,12 +163,15 @@ class ModelJob:
         try:
             details = self._take_state()
             if job.record["status"] == "recovered" and self.exchange.repeats_matter:
-                reason = "a callback or generator changed the model during an epoch that was repeated"
-                job.amend(inexact_because=job.record.get("inexact_because") or reason)
+                job.doubt("a callback or generator changed the model during an epoch that was repeated")
             # After a callback has edited the model, the worker's trace is out of date.
             is_traced = job.record["status"] == "ok" and not self.exchange.has_edited
             if is_traced and self._structure and self._stored and self._attached:
                 self._keep(self._structure, self._stored)
+            if details and self._structure and job.kind != "adapt" and not job.quiet:
+                job.doubt(traces.note(self.adapter, self.model, self._structure.description, job.record))
+            if details and any(source.may_have_more for source in self._sources.values()):
+                job.say_once(messages.READ_AHEAD, unless=exactness.READ_AHEAD)
         except BaseException:
             job.close()
             raise
@@ -177,18 +186,22 @@ class ModelJob:
         """From the result, or else from the last checkpoint."""
         job = self.job
         path = job.folder / directory.RESULT
-        if not (job.record.get("has_result") and path.exists()):
-            path = job.folder / directory.CHECKPOINT
-        if not path.exists():
+        if not (job.record.get("has_result") and (job.unsaved_result or path.exists())):
+            job.record["has_result"], path = False, job.folder / directory.CHECKPOINT
+        if not (job.record["has_result"] or path.exists()):
+            job.record["checkpoint_epoch"] = None
             self.exchange.undo(job.folder / directory.JOB / model_files.STATE)
             return {}
-        state = snapshot.load(path)
+        with directory.explain_damage(path):
+            state = snapshot.load(job.result_file() if job.record["has_result"] else path)
         self.exchange.take(state, with_globals=self._attached)
         mirror = self.exchange.mirror
         if self._stored and state.details.get("only_changes"):
             self._stored = self._stored.without(mirror.variables[number] for number in state.values)
         elif self._attached:
-            self._stored = StoredValues.of(path, mirror, values.read(mirror, state.values))
+            self._stored = StoredValues.of(
+                path, mirror, values.read(mirror, () if job.unsaved_result else state.values)
+            )
         if job.kind == "fit":
             job.record["history"] = state.details["plain_history"]
         return state.details
@@ -208,8 +221,11 @@ class ModelJob:
         with contextlib.suppress(SafefitError):
             if min(mirror.changed_by_peer, default=size) < size or not structure.has_roots_of(self.model):
                 structure = Structure(self.adapter, self.model)
-            kept = Kept(str(self.job.folder), structure, mirror, seed_identity(self.adapter), stored)
-            self.job.supervisor.kept = kept
+            counts_draws = bool(self.job.record.get("draws") or self._counted_draws)
+            self.job.supervisor.models.add(
+                Kept(str(self.job.folder), structure, mirror, stored, counts_draws)
+            )
+            self._structure = structure
 
 
 def _refuse_what_needs_the_session(travelling: list[Any], described: Mapping[str, Any]) -> None:

@@ -9,8 +9,10 @@ import contextlib
 import os
 import subprocess
 import sys
+import threading
+import weakref
 from pathlib import Path
-from typing import Any, Callable
+from typing import TYPE_CHECKING, Any, Callable
 
 import psutil
 
@@ -20,6 +22,9 @@ from .._runs import directory
 from .._runs.record import Run
 from .._standalone import dependencies
 from ..errors import SafefitError
+
+if TYPE_CHECKING:
+    from .structure import WarmModels
 
 _LAUNCHER = str(Path(__file__).parents[1] / "_launch.py")
 
@@ -46,8 +51,18 @@ class Supervisor:
         self.job: Any = None
         self.hosts_r = False
         self.worker: psutil.Process | None = None
-        self.kept: Any = None  # What the worker holds of the last model.
+        self._models: WarmModels | None = None
         self.recent_job_folders: collections.deque[Path] = collections.deque(maxlen=directory.KEEP_DATA_OF)
+
+    @property
+    def models(self) -> WarmModels:
+        from .structure import WarmModels  # It needs NumPy, and running a script does not.
+
+        self._models = self._models or WarmModels()
+        return self._models
+
+    def is_free(self) -> bool:
+        return self.job is None or bool(self.job.has_finished())
 
     def _read_address(self) -> str:
         assert self._process.stdout
@@ -65,14 +80,14 @@ class Supervisor:
         assert self._process.stdout
         return "" if self._process.poll() is None else self._process.stdout.read().decode(errors="replace")
 
-    def close(self) -> None:
+    def close(self, *, at_once: bool = False) -> None:
         # The id of a worker that ended long ago may be another process's by now.
         was_alive_recently = self.job is not None or bool(self.worker and self.worker.is_running())
         with contextlib.suppress(OSError):
             self.connection.send({"type": "quit"})
         self.connection.close()
         try:
-            self._process.wait(8)
+            self._process.wait(0 if at_once else 8)
         except subprocess.TimeoutExpired:
             self._process.kill()
             self._process.wait()
@@ -81,7 +96,7 @@ class Supervisor:
             with contextlib.suppress(psutil.Error):
                 for process in (*self.worker.children(recursive=True), self.worker):
                     process.kill()
-        self.kept = None
+        self._models = None
 
     def __del__(self) -> None:
         if self._process.stdout:
@@ -92,6 +107,9 @@ class Pool:
     def __init__(self) -> None:
         self.pid = os.getpid()
         self.supervisors: list[Supervisor] = []
+        self._lock = threading.RLock()
+        # From before a job is packed until its result has been taken, no other thread may have it.
+        self._leases: weakref.WeakKeyDictionary[Any, tuple[Supervisor, int]] = weakref.WeakKeyDictionary()
         self.last_run: Run | None = None
         self.cure: dict[str, Any] = {}
         self.known_faults: list[str] = []
@@ -105,17 +123,28 @@ class Pool:
         if self.steps:
             self.steps.end()
 
-    def idle_supervisor(self) -> Supervisor:
+    def _idle(self) -> list[Supervisor]:
+        leased = [one for one, thread in self._leases.values() if thread != threading.get_ident()]
+        return [one for one in list(self.supervisors) if one not in leased and one.is_free()]
+
+    def idle_supervisor(self, holder: Any = None) -> Supervisor:
         """Any other idle one is ended, so that no worker keeps a GPU from the next."""
-        idle = [s for s in self.supervisors if s.job is None or s.job.has_finished()]
-        chosen = next((s for s in idle if s.is_alive()), None)
-        for other in idle:
-            if other is not chosen:
-                self.discard(other)
-        if chosen is None:
-            chosen = Supervisor()
-            self.supervisors.append(chosen)
-        return chosen
+        with self._lock:
+            idle = self._idle()
+            chosen = next((s for s in idle if s.is_alive()), None)
+            for other in idle:
+                if other is not chosen:
+                    self.discard(other)
+            if chosen is None:
+                chosen = Supervisor()
+                self.supervisors.append(chosen)
+            if holder:
+                self._leases[holder] = chosen, threading.get_ident()
+            return chosen
+
+    def release(self, holder: Any) -> None:
+        with self._lock:
+            self._leases.pop(holder, None)
 
     def open_jobs(self) -> list[Any]:
         """Unlike `busy_jobs`, this reads no messages."""
@@ -124,17 +153,18 @@ class Pool:
     def busy_jobs(self) -> list[Any]:
         return [s.job for s in list(self.supervisors) if s.job and not s.job.has_finished()]
 
-    def discard(self, supervisor: Supervisor) -> None:
-        supervisor.close()
+    def discard(self, supervisor: Supervisor, *, at_once: bool = False) -> None:
+        supervisor.close(at_once=at_once)
         if supervisor in self.supervisors:
             self.supervisors.remove(supervisor)
 
     def stop_idle(self) -> int:
         self.end_steps()
-        idle = [s for s in self.supervisors if s.job is None or s.job.has_finished()]
-        running = sum(bool(s.worker and s.worker.is_running()) for s in idle)
-        for supervisor in idle:
-            self.discard(supervisor)
+        with self._lock:
+            idle = self._idle()
+            running = sum(bool(s.worker and s.worker.is_running()) for s in idle)
+            for supervisor in idle:
+                self.discard(supervisor)
         self.cure = {}
         self.already_said.clear()
         return running

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import math
 import os
 import platform
 import sys
@@ -11,10 +12,11 @@ from typing import Any, Mapping, NamedTuple
 
 from .. import _frontend
 from .._adapters import Adapter, adapter_for
-from .._config.options import merged
+from .._config import options
+from .._config.project_file import resolve
 from .._mirror import values
 from .._mirror.mirror import Mirror
-from .._runs import data_store, directory, model_files, snapshot
+from .._runs import data_store, directory, exactness, model_files, snapshot
 from ..errors import SafefitError
 from . import callbacks, data, launch
 from .job import Job
@@ -55,15 +57,14 @@ class StoredRun:
         if not (folder / directory.JOB).is_dir():
             raise directory.damaged(folder, "Its `job` folder, with the model and the data, is gone.")
         _require_version("Python", _minor(record["versions"]["python"]), _minor(platform.python_version()))
-        try:
-            problem = data_store.first_damaged(folder / directory.JOB, record["digests"])
-            self._state = snapshot.load(folder / directory.JOB / model_files.STATE)
-            if (folder / directory.CHECKPOINT).exists():
-                snapshot.load(folder / directory.CHECKPOINT)
-        except Exception as error:
-            problem = f"A file cannot be read ({error})."
+        problem = data_store.first_damaged(folder / directory.JOB, record.get("digests", {}))
         if problem:
             raise directory.damaged(folder, problem)
+        with directory.explain_damage(folder / directory.JOB / model_files.STATE):
+            self._state = snapshot.load(folder / directory.JOB / model_files.STATE)
+        if (folder / directory.CHECKPOINT).exists():
+            with directory.explain_damage(folder / directory.CHECKPOINT):
+                snapshot.load(folder / directory.CHECKPOINT)
 
     def _load(self) -> None:
         job, details = self._folder / directory.JOB, self._state.details
@@ -95,19 +96,24 @@ class StoredRun:
         _require_version("the Keras backend", backend, adapter.backend)
         return adapter
 
-    def carry_on(
-        self, given: Mapping[str, Any], settings: Mapping[str, Any], control: Mapping[str, Any]
-    ) -> Any:
+    def carry_on(self, given: Mapping[str, Any], new_settings: Any, new_control: Any) -> Any:
+        """What is given now wins over what the run had, and that over the project's file."""
         record, details = self._record, self._state.details
         try:
             staying, sources = self._callbacks(given.get("callbacks")), self._sources(given)
-            settings = merged(record["settings"]["asked"], settings)
-            control = {**record["control"], **{k: v for k, v in control.items() if k != "run_dir"}}
+            of_file = resolve(None, None)
+            before = record["settings"]["asked"]
+            settings = options.merged(of_file[0], before, options.given(new_settings))
+            stored = {k: math.inf if v == "Infinity" else v for k, v in record["control"].items()}
+            control = {**of_file[1], **stored, **options.given(new_control), "run_dir": stored.get("run_dir")}
+            control = {name: value for name, value in control.items() if value is not None}
             job = Job("fit", settings, control, existing=(self._folder, self._lock, record))
         except BaseException:
             self.close()
             raise
-        record.pop("supervisor_lost", None)
+        job.doubt(exactness.of_settings(before, settings))
+        for name in ("supervisor_lost", "used_up", "warnings", "error_classes"):
+            record.pop(name, None)
         record.update(status="running", control=job.control, settings={"asked": settings, "in_effect": {}})
         how = launch.worker(self.adapter, needs_r=details["holds_r_code"])
         how["start"].update(inherited=details["inherited"])
@@ -140,7 +146,7 @@ class StoredRun:
             stored, again = self._arguments.get(name), data.describe(given.get(name))
             kind = stored.kind if isinstance(stored, model_files.SessionData) else None
             if again and again.kind == kind:
-                sources[name] = data.Source(given[name])
+                sources[name] = data.Source(given[name], again._replace(shuffles=None))
             elif given.get(name) is not None:
                 expected = f"a {kind}, as it was" if kind else "left out, since the run has its own copy"
                 raise SafefitError(f"`{name}` must be {expected}.")

@@ -20,6 +20,7 @@ from .._config.project_file import resolve
 from .._mirror import values
 from .._process.channel import Message, await_briefly
 from .._r.objects import converted
+from .._runs import exactness
 from ..errors import SafefitError, SafefitWarning
 from . import data, messages, pool
 from .job import Job
@@ -198,9 +199,10 @@ class Steps:
         if lost and (self._has_edited or self._exchange.mirror.changes()):
             # They would be traced anew, from a model that is no longer as it was then.
             self._warn_of_loss(lost)
-            self._job.inexact_because, lost = "some steps were lost", []
+            self._job.doubt("some steps were lost")
+            lost = []
         elif self._hides_random_state:
-            self._job.inexact_because = "the model draws random numbers whose state cannot be saved"
+            self._job.doubt(exactness.LOST_COUNTER)
         self._exchange.mirror, self._after_error = self._first_mirror.copy(), None
         self._exchange.randomness.forget()
         self._set_ahead([])
@@ -241,7 +243,12 @@ class Steps:
             self._has_edited |= bool(self._traced and mirror.changes())
             custom = {k: v for k, v in self._adapter.custom_objects().items() if mirror.number_of(v)}
             changes = mirror.send((new_model, self._adapter.read_globals(), custom))
-            outgoing = {"changes": changes, "random": self._exchange.randomness.changes()}
+            reseeded = self._seed is not None and self._seed is not seed_identity(self._adapter)
+            outgoing = {
+                "changes": changes,
+                "random": self._exchange.randomness.changes(),
+                "reseeded": reseeded,
+            }
         now = values.read(mirror)
         changed = {n: value for n, value in now.items() if not values.same(value, self._agreed.get(n))}
         self._agreed = now

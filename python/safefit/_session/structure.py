@@ -9,10 +9,12 @@ from .._adapters import Adapter, tf_private
 from .._mirror.mirror import Mirror
 from .stored_values import StoredValues
 
+_MOST_OTHERS = 3
+
 
 class Structure:
     def __init__(self, adapter: Adapter, model: Any) -> None:
-        self._adapter = adapter
+        self._adapter, self.model = adapter, model
         self._roots = model, adapter.seed_generator()
         self.mirror = Mirror()
         self.data = self.mirror.send(self._roots)
@@ -32,8 +34,39 @@ class Kept(NamedTuple):
     run: str
     structure: Structure
     mirror: Mirror
-    seed_identity: Any
     stored: StoredValues
+    counts_draws: bool
+
+
+class WarmModels:
+    """What a worker holds: the last model, and a few others whose traces count their random draws."""
+
+    def __init__(self) -> None:
+        self.kept: list[Kept] = []
+        self._latest: Kept | None = None
+        self._seed: Any = None
+
+    def nearest(self, model: Any) -> Kept | None:
+        return next((kept for kept in self.kept if kept.structure.model is model), self._latest)
+
+    def begin_job(self, adapter: Adapter, model: Any, reuse: dict[str, Any] | None) -> dict[str, Any]:
+        """What the worker must know of its models."""
+        is_latest = bool(reuse and self._latest and reuse["run"] == self._latest.run)
+        others = [kept for kept in self.kept if kept.counts_draws and kept.structure.model is not model]
+        self.kept, self._latest = others[-_MOST_OTHERS:], None
+        seed, self._seed = self._seed, seed_identity(adapter)
+        return {
+            "reuse": reuse and {**reuse, "is_latest": is_latest},
+            "keep": [kept.run for kept in self.kept],
+            "reseeded": seed is not self._seed,
+        }
+
+    def add(self, kept: Kept) -> None:
+        self.kept, self._latest = [*self.kept, kept], kept
+
+    def note_other_code(self) -> None:
+        """R code brings globals, which the last model may share."""
+        self._latest = None
 
 
 def seed_identity(adapter: Adapter) -> Any:
@@ -50,5 +83,4 @@ def prepare(adapter: Adapter, model: Any, kept: Kept | None) -> tuple[Structure,
     # Equal pickles show equal contents, and an unchanged mirror shows the same objects.
     if not is_unchanged and kept.mirror.changes(number for number in numbers if number is not None):
         return structure, None
-    reseeded = kept.seed_identity is not seed_identity(adapter)
-    return structure, {"run": kept.run, "numbers": numbers, "reseeded": reseeded}
+    return structure, {"run": kept.run, "numbers": numbers}

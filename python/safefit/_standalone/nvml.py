@@ -1,24 +1,28 @@
 """What NVIDIA's management library says of the driver and its GPUs."""
 
+import contextlib
 from typing import Any, Dict
+
+_LIBRARY_NOT_FOUND = 12
 
 
 def read() -> Dict[str, Any]:
-    import pynvml
-
     try:
+        import pynvml
+
         pynvml.nvmlInit()
-    except pynvml.NVMLError as error:
-        absent = error.value == pynvml.NVML_ERROR_LIBRARY_NOT_FOUND
+    except Exception as error:
+        absent = getattr(error, "value", None) == _LIBRARY_NOT_FOUND
         return {"gpus": [], "error": None if absent else str(error)}
     try:
         handles = map(pynvml.nvmlDeviceGetHandleByIndex, range(pynvml.nvmlDeviceGetCount()))
         gpus = [_describe(pynvml, handle) for handle in handles]
         return {"driver": pynvml.nvmlSystemGetDriverVersion(), "gpus": gpus, "error": None}
-    except pynvml.NVMLError as error:
+    except Exception as error:  # A driver's answer can be anything, such as bytes that are no text.
         return {"gpus": [], "error": str(error)}
     finally:
-        pynvml.nvmlShutdown()
+        with contextlib.suppress(Exception):
+            pynvml.nvmlShutdown()
 
 
 def _describe(pynvml: Any, handle: Any) -> Dict[str, Any]:

@@ -6,17 +6,19 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Mapping
 
+import psutil
+
 from .._diagnosis import noise
 from .._process import system
 from .._process.channel import Message
 from .._runs import directory
 from . import limits
-from .output import AttemptLog
+from .output import STREAMS, AttemptLog
 from .station import Station
 
 _TICK_SECONDS = 0.04
 _USAGE_SECONDS = 0.2
-_MAX_BACKLOG = 64
+_MAX_BACKLOG = 16
 _SECONDS_TO_REACH_A_BATCH_END = 1.2
 _SECONDS_TO_SAVE = 60.0
 _SECONDS_TO_DIE = 1.0
@@ -43,13 +45,14 @@ class Attempt:
         self.limit: str | None = None
         self.interrupted = self.must_end_worker = False
         self.peak_memory = 0
-        self.took_steps = False
+        self.took_steps = self._is_memory_short = False
+        self.used_up: str | None = None
         self.pace = limits.Pace(starting=self.worker.channel is not None)
         self._oom_kills = system.out_of_memory_kills()
         self._kill_at: float | None = None
         self._awaiting_session = False
         self._starting = self.worker.channel is not None
-        self._ticked_at = self._measured_at = self.started
+        self._ticked_at = self._measured_at = self._beat_at = self.started
         self._cpu_seconds = self._memory = 0.0
 
     def run(self) -> None:
@@ -65,7 +68,8 @@ class Attempt:
                 break
         if self.done is None:
             self.worker.end()
-        self._copy_output()
+        while self._copy_output() or (self._is_held_up() and not self.interrupted):
+            self._listen(0.001)
         self.worker.output.remember(self.log.text)
         self.worker.has_run_a_job = True
 
@@ -88,7 +92,7 @@ class Attempt:
         self._awaiting_session = False
 
     def killed_for_memory(self) -> bool:
-        return system.out_of_memory_kills() > self._oom_kills
+        return self._is_memory_short or system.out_of_memory_kills() > self._oom_kills
 
     def _listen(self, timeout: float) -> bool:
         sender, message = self._station.next_message(timeout)
@@ -105,6 +109,7 @@ class Attempt:
             self.interrupted, self.must_end_worker = True, message["end_worker"]
             can_save = self._request["has_steps"] and not self._starting
             self._kill_at = time.monotonic() + can_save * _SECONDS_TO_REACH_A_BATCH_END
+        self.used_up = message.get("used_up") or self.used_up
         if message["type"] in ("reply", "interrupt"):
             if self._kind == "steps":
                 self._begin_step()
@@ -133,21 +138,29 @@ class Attempt:
         elif kind == "done":
             self.done = message
         self._on_event(message)
-        if kind in ("request", "fetched", "pushed", "note"):
+        if kind in ("request", "fetched", "pushed", "note", "result"):
             self._awaiting_session |= kind == "request"
             self.took_steps |= message.get("what") == "step"
             self._station.session.send({**message, "attempt": self._number})
 
-    def _copy_output(self) -> None:
-        for stream, text in self.worker.output.read():
+    def _is_held_up(self) -> bool:
+        """Output then waits in its file, until the session has shown what it has been sent."""
+        return bool(self._request["echo"]) and self._station.session.backlog >= _MAX_BACKLOG
+
+    def _copy_output(self) -> bool:
+        """Whether there was any."""
+        echo = () if self.interrupted and self._is_held_up() else self._request["echo"]
+        is_held_up = bool(echo) and self._is_held_up()
+        pieces = [] if is_held_up else list(self.worker.output.read(only_the_end=set(STREAMS) - set(echo)))
+        for stream, text in pieces:
             self.log.add(text, stream)
-            if not self._request["has_steps"]:
-                self.pace.progress(warming_up=False)
-            session = self._station.session
-            if stream in self._request["echo"] and session.backlog < _MAX_BACKLOG:
+            if stream in echo:
                 if stream == "stderr":
                     text = noise.without_noise(text.encode(), self._request["job"]["log_level"]).decode()
-                session.send({"type": "output", "stream": stream, "text": text[-65536:]})
+                self._station.session.send({"type": "output", "stream": stream, "text": text})
+        if (pieces or is_held_up) and not self._request["has_steps"]:
+            self.pace.progress(warming_up=False)
+        return any(stream in echo for stream, _ in pieces)
 
     def _tick(self) -> bool:
         now, cpu_before = time.monotonic(), self._cpu_seconds
@@ -163,6 +176,13 @@ class Attempt:
             self._measured_at = now
             self._memory, self._cpu_seconds = self.worker.usage()
             self.peak_memory = max(self.peak_memory, int(self._memory))
+            system_memory = psutil.virtual_memory()
+            self._is_memory_short = limits.looks_like_memory_kill(
+                self._memory, system_memory.available, system_memory.total
+            )
+        if now - self._beat_at > limits.HEARTBEAT_SECONDS and not self._station.session.backlog:
+            self._beat_at = now
+            self._station.session.send({"type": "alive"})
         if not self._awaiting_session:
             self.pace.wait(now - self._ticked_at, max(0.0, self._cpu_seconds - cpu_before))
         self._ticked_at = now

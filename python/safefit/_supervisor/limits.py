@@ -10,6 +10,8 @@ HANG_FACTOR = 20
 START_UP_SECONDS = 120.0
 WARM_UP_SECONDS = 1800.0
 _IDLE_CPU_SHARE = 0.02
+HEARTBEAT_SECONDS = 1.0
+_SILENCE_PAST_TIMEOUT_SECONDS, _SHORTEST_SILENCE_SECONDS, _LONGEST_SILENCE_SECONDS = 8.0, 10.0, 60.0
 
 
 class Pace:
@@ -61,3 +63,17 @@ def exceeded(
     if "stall_timeout" in control:
         return "stall_timeout" if pace.quiet > control["stall_timeout"] else None
     return "hang" if has_steps and pace.is_hung() else None
+
+
+def is_supervisor_stuck(control: Mapping[str, Any], elapsed: float, silence: float) -> bool:
+    """For the session, which has not heard from it for `silence` seconds."""
+    if elapsed > control.get("timeout", math.inf):
+        return silence > _SILENCE_PAST_TIMEOUT_SECONDS
+    return silence > min(
+        _LONGEST_SILENCE_SECONDS, _SHORTEST_SILENCE_SECONDS + control.get("stall_timeout", math.inf)
+    )
+
+
+def looks_like_memory_kill(worker: float, available: float, total: float) -> bool:
+    """Where no counter tells: on macOS, and for Linux's daemons that kill before the kernel has to."""
+    return available < 0.1 * total and worker > 0.25 * total

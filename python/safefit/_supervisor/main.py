@@ -62,7 +62,7 @@ def _serve(station: Station) -> None:
 
 
 def _tidy(station: Station, request: Message) -> None:
-    if "run_dir" not in request["control"]:
+    if request["is_in_cache"]:
         # Kept while the worker is warm, so that the next job can link to unchanged data.
         folder = Path(request["dir"])
         if not directory.worth_keeping(folder, request["record"]):

@@ -8,10 +8,11 @@ import mmap
 import os
 import re
 from pathlib import Path
-from typing import IO, Any, Iterator
+from typing import IO, Any, Collection, Iterator
 
 STREAMS = ("stdout", "stderr")
 MAX_READ_BYTES = 1024**2
+MAX_UNREAD_BYTES = 1024**3
 MAX_LOG_BYTES = 16 * 1024**2
 _FREED_AT_ONCE = 64 * 1024**2
 _KEPT_CHARACTERS = 256 * 1024
@@ -31,17 +32,17 @@ class Output:
     def open(self, stream: str) -> IO[bytes]:
         return open(self._folder / stream, "ab")
 
-    def read(self) -> Iterator[tuple[str, str]]:
-        """What is new. Of a flood, only the end."""
+    def read(self, *, only_the_end: Collection[str]) -> Iterator[tuple[str, str]]:
+        """Some of what is new. Where nobody is shown a stream, or it is far ahead, only its end."""
         for stream, reader in self._readers.items():
             size = os.fstat(reader.fileno()).st_size
             unread = size - reader.tell()
-            if unread > MAX_READ_BYTES:
+            if unread > (MAX_READ_BYTES if stream in only_the_end else MAX_UNREAD_BYTES):
                 reader.seek(size - MAX_READ_BYTES)
                 yield stream, f"\n[safefit skipped {unread - MAX_READ_BYTES} bytes of output]\n"
             if unread > 0:
-                text = self._decoders[stream].decode(reader.read(MAX_READ_BYTES))
-                yield stream, text.replace(os.linesep, "\n")
+                data = reader.read(MAX_READ_BYTES)
+                yield stream, self._decoders[stream].decode(data).replace(os.linesep, "\n")
 
     def free_disk(self) -> None:
         """Punch out what has been read. Truncating could lose words that are being written."""

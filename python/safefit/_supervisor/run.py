@@ -15,7 +15,8 @@ from .._diagnosis.diagnosis import Diagnosis, Evidence
 from .._dialect import BY_NAME
 from .._process import exit_status, gpu
 from .._process.channel import Message
-from .._runs import directory
+from .._runs import directory, exactness
+from .._runs.record import fall_back_to_checkpoint
 from . import policy
 from .attempt import Attempt
 from .station import SessionGone, Station
@@ -25,14 +26,20 @@ _FINAL_STATUS = {"crash": "crashed"}
 
 
 def supervise(station: Station, request: Message) -> None:
-    run = _Run(station, request)
+    run, is_fit = _Run(station, request), request["job"]["kind"] == "fit"
     try:
-        run.record["status"] = run.attempt_until_settled()
+        with directory.keeping_room(Path(request["dir"])) if is_fit else contextlib.nullcontext():
+            run.record["status"] = run.attempt_until_settled()
     except SessionGone:
         run.record["status"] = "interrupted"
         raise
     except OSError as error:
-        run.record.update(status="error", error=f"Cannot start the worker: {error}")
+        what = (
+            "The worker was ended, since watching it failed" if station.worker else "Cannot start the worker"
+        )
+        run.record.update(status="error", error=f"{what}: {error}")
+        run.record.pop("last_diagnosis", None)
+        station.end_worker()
     finally:
         run.save()
     station.session.send({"type": "finished", "record": run.record})
@@ -43,8 +50,9 @@ class _Run:
         self._station, self._request = station, request
         self._folder = Path(request["dir"])
         self.record: dict[str, Any] = request["record"]
-        self._started, self._saved_at = time.monotonic(), 0.0
+        self._started, self._saved_at = time.monotonic() - request["elapsed"], 0.0
         self._report: dict[str, Any] = {}
+        self._used_up: str | None = request["used_up"]
 
     def save(self) -> None:
         self._saved_at = time.monotonic()
@@ -59,11 +67,14 @@ class _Run:
         while changes is not None:
             entry, failure = self._attempt(changes)
             if failure is None:
-                return "recovered" if failures and entry["outcome"] == "ok" else str(entry["outcome"])
+                has_failed = failures or self._request["lost_supervisors"]
+                return "recovered" if has_failed and entry["outcome"] == "ok" else str(entry["outcome"])
             failures.append(failure)
             retries = control.get("max_retries", policy.MAX_RETRIES)
             recover = control["on_crash"] == "recover"
             changes = policy.next_changes(failures, asked, retries) if recover else None
+            if changes is not None and self._used_up and self.record["checkpoint_epoch"] is None:
+                self.record["used_up"], changes = self._used_up, None
             if changes is not None:
                 retry = {"type": "retry", "changes": changes, "attempt": entry}
                 self._station.session.send({**retry, "epoch": self.record["checkpoint_epoch"]})
@@ -75,9 +86,12 @@ class _Run:
         settings = merged(self._request["settings"], changes)
         attempt = Attempt(self._station, self._request, settings, number, self._started, self._note)
         record.update(epoch=None, error=None, has_result=False, worker_pid=attempt.worker.pid)
+        if not record.get("inexact_because"):
+            record["inexact_because"] = exactness.of_settings(self._request["settings"], settings)
         self._station.session.send({"type": "worker", "pid": attempt.worker.pid})
         self.save()
         attempt.run()
+        self._used_up = self._used_up or attempt.used_up
         if attempt.worker.channel is None:
             self._take_report(attempt.worker.script_report() or {})
         outcome, diagnosis = self._judge(attempt)
@@ -96,11 +110,14 @@ class _Run:
             "changes": changes,
         }
         record["attempts"].append(entry)
-        attempt.log.close(f"attempt {number}: {outcome} {entry['signal'] or ''}".strip())
+        ending = [outcome, entry["signal"], f"cause={diagnosis.cause}" if diagnosis else None]
+        attempt.log.close(f"attempt {number}: {' '.join(filter(None, ending))}")
         if attempt.done is None:
-            self._fall_back_to_checkpoint()
+            record["has_result"] = False
+            fall_back_to_checkpoint(self._folder, record)
         is_sound = outcome == "ok" or (attempt.done and not (diagnosis and diagnosis.remedies))
-        if attempt.must_end_worker or not (is_sound and self._request["keep_worker"]):
+        is_spoilt = attempt.must_end_worker or not is_sound or (attempt.done or {}).get("is_broken")
+        if is_spoilt or not self._request["keep_worker"]:
             self._station.end_worker()
         if diagnosis is None:
             return entry, None
@@ -147,7 +164,7 @@ class _Run:
         if attempt.limit:
             return "crash" if attempt.limit == "memory_limit" else "timeout", diagnosis
         if done:
-            self.record["error"] = done["error"]
+            self.record.update(error=done["error"], error_classes=done["error_classes"])
             return "error", diagnosis
         from .._diagnosis import text
 
@@ -168,16 +185,6 @@ class _Run:
         if gpus or "Skipping registering GPU" in text or "Ignoring visible gpu" in text:
             diagnosis = self._diagnose(text, Evidence(failed=False, gpu_present=True, gpu_used=False))
             self.record["gpu_skipped"] = dataclasses.asdict(diagnosis)
-
-    def _fall_back_to_checkpoint(self) -> None:
-        """The file is the truth: the worker can die between writing it and saying so."""
-        if (self._folder / directory.CHECKPOINT).exists():
-            from .._runs import snapshot
-
-            details = snapshot.load_details(self._folder / directory.CHECKPOINT)
-            self.record.update(history=details["plain_history"], checkpoint_epoch=details["epoch"])
-        elif self.record["history"]:
-            self.record["history"] = {}
 
     def _take_report(self, report: dict[str, Any]) -> None:
         if report:

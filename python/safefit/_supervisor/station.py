@@ -72,4 +72,4 @@ class Station:
 
     def release_data(self, keep: int = 0) -> None:
         while len(self.spent) > keep:
-            directory.drop_job(self.spent.pop(0))
+            directory.drop_job_unless_in_use(self.spent.pop(0))

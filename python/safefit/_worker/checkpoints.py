@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import pickle
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
 from .._adapters.objects import keras_bases
 from .._mirror import values
@@ -77,7 +78,7 @@ class Checkpoints:
         index = self._own.index(callback)
         if self._best.get(index) != callback.best:
             self._best[index] = callback.best
-            with directory.replacing(self._best_file) as file:
+            with self._despite_the_disk(), directory.replacing(self._best_file) as file:
                 pickle.dump(self._best, file)
 
     def _restore(self, logs: Any = None) -> None:
@@ -90,8 +91,7 @@ class Checkpoints:
                 twin.adapter.ignore_backup(twin.model)
             reason = None if twin.resumed.details["stopped"] else self._replay_data()
             twin.randomness.apply(twin.resumed.details["random"], agreed=False)
-            if reason:
-                self._link.emit("state", record={"inexact_because": reason})
+            self._link.doubt(reason)
         for index, best in self._best.items():
             self._own[index].best = best
 
@@ -100,19 +100,21 @@ class Checkpoints:
         twin, source = self._twin, self._inputs.training
         in_steps = self._arguments.get("steps_per_epoch") is not None
         if source and (source.streamed or source.is_random):
-            return f"the position and random state of the {source.kind} cannot be saved"
+            return None  # It has been said that such an input is not exact.
+        assert twin.resumed
         shuffled = source is None and bool(self._arguments.get("shuffle", True))
-        if (shuffled or in_steps) and not twin.adapter.skip_epochs(
-            len(self._progress.epochs), whole=in_steps
-        ):
-            return "this version of Keras keeps its place in the data where it cannot be saved"
-        return None
+        passes = twin.resumed.details.get("shuffles", {})
+        epochs = len(self._progress.epochs) if shuffled or in_steps else 0
+        is_there = not (epochs or passes) or twin.adapter.skip_epochs(epochs, whole=in_steps)
+        self._inputs.set_passes(passes)
+        return (
+            None if is_there else "this version of Keras keeps its place in the data where it cannot be saved"
+        )
 
     def _check_exactness(self, logs: Any = None) -> None:
         """At the end, since only then is the step sure to have been traced."""
         if self._twin.resumed and self._twin.adapter.hides_random_state(self._twin.model):
-            reason = "the model draws random numbers whose state TensorFlow does not give out"
-            self._link.emit("state", record={"inexact_because": reason})
+            self._link.doubt("the model draws random numbers whose state TensorFlow does not give out")
 
     def _save(self, epoch: int, logs: Any = None) -> None:
         started = time.monotonic()
@@ -121,9 +123,21 @@ class Checkpoints:
             return
         durable = started - self._durable_at > _DURABLE_SECONDS
         details = {**self._progress.details(), "csv": model_files.csv_sizes(self._own)}
-        with self._link.talking:
+        in_steps = self._arguments.get("steps_per_epoch") is not None
+        details["shuffles"] = self._inputs.passes(without_training=in_steps)
+        with self._link.talking, self._despite_the_disk():
             self._twin.save_checkpoint(self._folder / directory.CHECKPOINT, details, durable=durable)
+            self._link.emit("state", record={"checkpoint_epoch": epoch + 1})
         self._saved_at = time.monotonic()
         self._cost = self._saved_at - started
         self._durable_at = self._saved_at if durable else self._durable_at
-        self._link.emit("state", record={"checkpoint_epoch": epoch + 1})
+
+    @contextlib.contextmanager
+    def _despite_the_disk(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self._link.warn(
+                f"Training went on without checkpoints, which could not be written in {self._folder}. "
+                + directory.reason_of(error)
+            )

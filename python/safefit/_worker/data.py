@@ -6,7 +6,7 @@ import importlib
 import itertools
 from typing import Any, Iterator
 
-from .._adapters import tf_private
+from .._adapters import shuffles, tf_private
 from .._runs.model_files import SessionData
 from .proxies import Session
 
@@ -16,9 +16,13 @@ class Inputs:
         """A pipeline that the session does not serve runs from its graph, from the beginning."""
         self._session, self._served = session, served
         self.training: SessionData | None = None
+        self._shuffles: dict[str, shuffles.Generator] = {}
+        self._batches_done: int | None = None
 
     def open(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        opened = dict(arguments)
+        opened, resumed = dict(arguments), self._session.twin.resumed
+        if resumed:
+            self._batches_done = len(resumed.details["epochs"]) * (arguments.get("steps_per_epoch") or 0)
         for name, source in arguments.items():
             if isinstance(source, SessionData):
                 opened[name] = getattr(self, f"_{source.kind}")(name, source)
@@ -27,8 +31,18 @@ class Inputs:
                 opened.update({"use_multiprocessing": False} if "use_multiprocessing" in opened else {})
         return opened
 
+    def passes(self, *, without_training: bool = False) -> dict[str, int]:
+        """Not to be asked of a pipeline that is being read, since that disturbs it."""
+        left_out = (self.training and self.training.shuffles if without_training else None) or ()
+        return {name: shuffle.passes() for name, shuffle in self._shuffles.items() if name not in left_out}
+
+    def set_passes(self, passes: dict[str, int]) -> None:
+        for name, count in passes.items():
+            self._shuffles[name].set_passes(count)
+
     def _ask(self, name: str, action: str, argument: Any = None) -> Any:
-        return self._session.ask(what="data", name=name, action=action, argument=argument)
+        question = {"name": name, "action": action, "argument": argument, "batches_done": self._batches_done}
+        return self._session.ask(what="data", **question)
 
     def _pull(self, name: str, cursor: int | None) -> Iterator[Any]:
         while True:
@@ -64,12 +78,24 @@ class Inputs:
 
     def _dataset(self, name: str, source: SessionData) -> Any:
         if source.graph is not None:
-            here = tf_private.dataset_from_graph(source.graph, source.element_spec)
+            here = tf_private.dataset_from_graph(self._with_own_shuffles(source), source.element_spec)
             if not (source.streamed and name in self._served):
                 return here
             # A pipeline that aborts or hangs at once does so here, and not in the session.
             next(iter(here), None)
         return self._streamed_dataset(name, source)
+
+    def _with_own_shuffles(self, source: SessionData) -> bytes:
+        definition = importlib.import_module("tensorflow").compat.v1.GraphDef.FromString(source.graph)
+        for handle, seeds in shuffles.in_graph(definition):
+            if seeds is None or handle.name not in (source.shuffles or ()):
+                shuffles.detach(handle)
+                continue
+            if handle.name not in self._shuffles:  # Training and validation can share one.
+                self._shuffles[handle.name] = shuffles.Generator(seeds)
+                self._shuffles[handle.name].set_passes(source.shuffles[handle.name])
+            handle.CopyFrom(self._shuffles[handle.name].handle)
+        return bytes(definition.SerializeToString())
 
     def _streamed_dataset(self, name: str, source: SessionData) -> Any:
         tf = importlib.import_module("tensorflow")

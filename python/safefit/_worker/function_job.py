@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from .. import _frontend
-from .._mirror import parcel, r_code
+from .._mirror import parcel, paths, r_code, values
 from .._process.channel import Message
 from .._runs import directory
 from .._standalone.switches import after_import
 from .link import Link, RError
+
+_MOST_NAMED = 5
 
 
 def _seed_everything(seed: int) -> None:
@@ -41,7 +43,7 @@ def run(job: Message, link: Link) -> None:
         link.emit("saving")
         # Without globals, which would overwrite the user's own on arrival.
         result = r_code.RValue(outcome["box"], "the result", with_globals=False)
-        parcel.save(folder / directory.RESULT, result, name="result", strict=not outcome["error"])
+        _deliver(link, folder, result, warns=not outcome["error"])
         if outcome["error"]:
             raise RError(outcome["error"])
         return
@@ -50,7 +52,16 @@ def run(job: Message, link: Link) -> None:
         value = function(*args, **kwargs)
     except Exception as error:
         with contextlib.suppress(Exception):
-            parcel.save(folder / directory.RESULT, error, name="error")
+            _deliver(link, folder, error, warns=False)
         raise
     link.emit("saving")
-    parcel.save(folder / directory.RESULT, value, name="result")
+    _deliver(link, folder, value, warns=True)
+
+
+def _deliver(link: Link, folder: Path, value: Any, *, warns: bool) -> None:
+    """The work is done, so one part that cannot travel must not cost all the rest."""
+    contents, mirror = parcel.pack(value, name="result", strict=False)
+    for lost in mirror.left_behind[:_MOST_NAMED] if warns else ():
+        where = paths.describe(lost.culprit, (value,), "result") or "a part of its value"
+        link.warn(f"The function ran, but {where} is {lost.description}, which cannot leave the worker.")
+    link.deliver(folder, contents, values.names(mirror))

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import threading
-from typing import Any, Callable
+from pathlib import Path
+from typing import Any, Callable, Mapping
 
 from .._process.channel import Message, await_briefly
+from .._runs import directory, snapshot
 
 _LONGEST_POLL_SECONDS = 1e6  # The system counts milliseconds in 32 bits.
 
@@ -25,6 +28,7 @@ class Link:
         # Data is pulled from TensorFlow's threads, and each must get its own reply.
         self.talking = threading.RLock()
         self.interrupted = self._closed = False
+        self._warnings: list[str] = []
         self.count = 0  # Of the messages sent.
 
     def emit(self, kind: str, **fields: Any) -> None:
@@ -32,6 +36,26 @@ class Link:
             self.count += 1
             if not self._closed:
                 self._connection.send({"type": kind, **fields})
+
+    def warn(self, text: str) -> None:
+        if text not in self._warnings:
+            self._warnings.append(text)
+            self.emit("state", record={"warnings": self._warnings})
+
+    def doubt(self, reason: str | None) -> None:
+        """Say why the result may not be what Keras itself would give, if there is a reason."""
+        if reason:
+            self.emit("state", record={"inexact_because": reason})
+
+    def deliver(self, folder: Path, result: snapshot.Snapshot, names: Mapping[int, str]) -> None:
+        """Through the channel if it cannot be stored, so that a full disk loses no work."""
+        try:
+            snapshot.save(folder / directory.RESULT, result, names)
+        except OSError:
+            file = io.BytesIO()
+            snapshot.write(file, result, names)
+            self.emit("result", data=file.getvalue())
+        self.emit("state", record={"has_result": True})
 
     def check_for_interrupt(self) -> None:
         if self.talking.acquire(blocking=False):

@@ -22,7 +22,7 @@ from .link import Interrupted, Link, RError
 from .runtime import Runtime
 
 
-class _Stdout(io.TextIOWrapper):
+class _Stream(io.TextIOWrapper):
     """Claims to be a terminal if the session's output is one, so that progress looks the same."""
 
     is_terminal = False
@@ -30,12 +30,17 @@ class _Stdout(io.TextIOWrapper):
     def isatty(self) -> bool:
         return self.is_terminal
 
+    def write(self, text: str) -> int:
+        with contextlib.suppress(OSError):  # A full disk must not end the training.
+            super().write(text)
+        return len(text)
+
 
 def main() -> None:
     system.end_with_supervisor()
     raw = [open(number, "wb", buffering=0, closefd=False) for number in (1, 2)]  # noqa: SIM115
-    sys.stdout = stdout = _Stdout(raw[0], "utf-8", "replace", "\n", write_through=True)
-    sys.stderr = io.TextIOWrapper(raw[1], "utf-8", "replace", "\n", write_through=True)
+    sys.stdout = stdout = _Stream(raw[0], "utf-8", "replace", "\n", write_through=True)
+    sys.stderr = _Stream(raw[1], "utf-8", "replace", "\n", write_through=True)
     faulthandler.enable(sys.stderr, all_threads=True)
     illegal_instruction.install()
     address, key = json.loads(os.environ.pop("SAFEFIT_CHANNEL"))
@@ -93,8 +98,12 @@ def _do(job: channel.Message, runtime: Runtime, link: Link) -> None:
         outcome = {"outcome": "interrupted"}
         if not (link.interrupted or isinstance(error, Interrupted)):
             print(f"Error: {error}" if isinstance(error, RError) else traceback.format_exc(), file=sys.stderr)
-            outcome = {"outcome": "error", "error": _describe(error)}
-    link.finish(report=runtime.report(), **runtime.gpu_facts(), **outcome)
+            outcome = {"outcome": "error", "error": _describe(error), "error_classes": _classes_of(error)}
+    link.finish(report=runtime.report(), is_broken=runtime.is_broken, **runtime.gpu_facts(), **outcome)
+
+
+def _classes_of(error: Exception) -> list[list[str]]:
+    return [[cls.__module__, cls.__name__] for cls in type(error).__mro__[:-3]]  # Those below Exception.
 
 
 def _describe(error: Exception) -> str:

@@ -92,6 +92,8 @@ class Progress:
 
     def _train_step(self, batch: int, logs: Any = None) -> None:
         self._time_step(batch)
+        if batch:
+            self._twin.check_first_step()
         if batch >= (self._twin.details["max_steps"] or math.inf):
             self._last_step = None
             raise StopIteration  # Keras takes it for the end of the data.

@@ -55,6 +55,10 @@ class Runtime:
         for name in sorted(self.settings.keys() - _APPLY_TO_JAX):
             self.switches.cannot(name, "it is TensorFlow's, and this model runs on JAX")
 
+    @property
+    def is_broken(self) -> bool:
+        return self._failure is not None
+
     def check(self) -> None:
         if self._failure:
             raise self._failure

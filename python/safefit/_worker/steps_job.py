@@ -8,6 +8,7 @@ import pickle
 import time
 from typing import Any
 
+from .._adapters import tf_private
 from .._mirror import values
 from .._process.channel import Message
 from .checkpoints import is_due
@@ -60,6 +61,8 @@ class Steps:
             _, state_of_keras, custom = twin.take_changes(order["changes"])
             twin.adapter.write_globals(state_of_keras)
             twin.adapter.custom_objects().update(custom)
+            if order["reseeded"]:
+                tf_private.forget_kernels()
             twin.randomness.apply(order["random"])
         if "values" in order:
             changed = pickle.loads(order["values"])
@@ -89,7 +92,8 @@ class Steps:
     def _after_tracing(self, model: Any, kind: str) -> dict[str, Any]:
         twin = self._twin
         with twin.overrides.lifted():
-            changes = twin.mirror.send(twin.adapter.read_globals())
+            changes = twin.send(twin.mirror, twin.adapter.read_globals())
+        twin.check_first_step()
         function = getattr(model, _FUNCTIONS.get(kind.partition("_")[0], "test_function"))
         return {
             "changes": changes,

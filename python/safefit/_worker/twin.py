@@ -9,15 +9,18 @@ from typing import Any, Callable, Iterator, Mapping
 
 from .. import _frontend
 from .._adapters import tf_private
-from .._mirror import values
+from .._adapters.objects import is_keras_module
+from .._mirror import paths, values
 from .._mirror.mirror import Mirror
+from .._mirror.nodes import ForeignNode
 from .._mirror.randomness import Randomness
 from .._runs import directory, model_files, snapshot
+from .link import Link
 from .runtime import Runtime
 
 
 class ModelMismatch(Exception):
-    pass
+    """The worker's copy is not the user's model, or could not be made into it again."""
 
 
 class Overrides:
@@ -48,26 +51,29 @@ class Overrides:
 
 class Twin:
     def __init__(
-        self, folder: Path, runtime: Runtime, reused: Twin | None, reuse: Mapping[str, Any] | None
+        self, folder: Path, runtime: Runtime, link: Link, reused: Twin | None, reuse: Mapping[str, Any] | None
     ) -> None:
         assert runtime.adapter
-        self.run, self.adapter = str(folder), runtime.adapter
+        self.run, self.adapter, self._link = str(folder), runtime.adapter, link
+        self._has_work_at_stake = reused is not None
         job = folder / directory.JOB
         state = snapshot.load(job / model_files.STATE, with_base=not reused)
         self.details = state.details
         self.model: Any
         self.overrides: Overrides
         self.mirror: Mirror
+        self.draws: dict[str, bool] = reused.draws if reused else {}
+        if not (reused and reuse and reuse["is_latest"]):
+            self._forget_last_job()
         if reused and reuse:
             self.model, self.overrides = reused.model, reused.overrides
             self.mirror = reused.mirror.renumbered(reuse["numbers"])
+            if not reuse["is_latest"]:
+                self.mirror.revert(only=[n for n in self.mirror.nodes if issubclass(type(n), ForeignNode)])
         else:
-            self._start_afresh()
             self.mirror, self.overrides = Mirror(strict=False), Overrides()
             self.model, _ = self.mirror.receive((job / model_files.STRUCTURE).read_bytes())
             self._verify()
-        if self.adapter.backend == "tensorflow" and (not reused or (reuse and reuse["reseeded"])):
-            tf_private.forget_kernels()
         self.callbacks, state_of_keras, custom = self.mirror.receive((job / model_files.CALL).read_bytes())
         self.adapter.write_globals(state_of_keras)
         self.adapter.custom_objects().update(custom)
@@ -84,7 +90,7 @@ class Twin:
             self.apply_settings(self.model, runtime)
         runtime.uses_xla = bool(getattr(self.model, "_jit_compile", False))
 
-    def _start_afresh(self) -> None:
+    def _forget_last_job(self) -> None:
         """Nothing of an earlier job may bear on this one, or hold its memory."""
         if _frontend.current().r:
             _frontend.current().r.clear_globals()
@@ -139,7 +145,32 @@ class Twin:
         origin = None if self._has_spoken else (self._origin if self.resumed else [])
         self._has_spoken = True
         with self.overrides.lifted():
-            return {"origin": origin, "changes": self.mirror.send() if look else b""}
+            return {"origin": origin, "changes": self.send(self.mirror) if look else b""}
+
+    def send(self, mirror: Mirror, root: Any = None) -> bytes:
+        """What cannot go back is refused while little would be lost by that, and warned of after."""
+        message = mirror.send(root)
+        losses, mirror.left_behind = mirror.left_behind, []
+        for lost in losses:
+            where = lost.subject or paths.describe(lost.culprit, self.model, "model")
+            if not where or type(lost.culprit).__name__ == "FuncGraph":
+                continue
+            problem = f"{where} is {lost.description}, which cannot be brought back from the worker."
+            if lost.description == "an iterator":
+                self._link.doubt(f"{where} is an iterator, which has moved on in the worker alone")
+            elif self._has_work_at_stake:
+                self._link.warn(f"{problem} Your model has the training, but not that.")
+            else:
+                raise ModelMismatch(f"{problem} The model is unchanged. Build and fit it in `safe_run()`.")
+        return message
+
+    def check_first_step(self) -> None:
+        """The user's own layers have been built by now."""
+        layers = () if self._has_work_at_stake else self.model._flatten_layers()
+        if not all(is_keras_module(type(layer).__module__) for layer in layers):
+            with self._link.talking, self.overrides.lifted():
+                self.send(self.mirror.copy())
+        self._has_work_at_stake = True
 
     def take_changes(self, message: bytes) -> Any:
         optimizer = getattr(self.model, "optimizer", None)
@@ -150,41 +181,37 @@ class Twin:
         return root
 
     def save_checkpoint(self, path: Path, details: dict[str, Any], *, durable: bool) -> None:
-        """Everything since the job began. The first message holds what the first epoch built, and
-        is kept, so that later checkpoints have little to pickle."""
+        snapshot.save(path, *self._since_start(details), durable=durable)
+        self._has_work_at_stake = True
+
+    def _since_start(self, details: dict[str, Any]) -> tuple[snapshot.Snapshot, dict[int, str]]:
+        """The first message holds what the first epoch built, and is kept, so that later checkpoints
+        have little to pickle."""
         self.adapter.settle(self.model)
         mirror = self._stem_mirror.copy()
         with self.overrides.lifted():
-            changes = [*self._stem, mirror.send(self.adapter.read_globals())]
-        self._save(path, mirror, {**details, "changes": changes}, durable=durable)
+            changes = [*self._stem, self.send(mirror, self.adapter.read_globals())]
         if not self._stem_is_final:
             self._stem_mirror, self._stem, self._stem_is_final = mirror, changes, True
+        return self._snapshot(mirror, {**details, "changes": changes})
 
-    def save_result(
-        self, path: Path, details: dict[str, Any], *, finished: bool, since: values.Values | None = None
-    ) -> None:
+    def result(
+        self, details: dict[str, Any], *, finished: bool, since: values.Values | None = None
+    ) -> tuple[snapshot.Snapshot, dict[int, str]]:
         """It leaves out the values that are still as in `since`, unless the session has seen others."""
         if not finished:
             # The session may have stopped halfway through a message, so this one stands alone.
-            self.save_checkpoint(path, {**details, "origin": []}, durable=False)
-            return
+            return self._since_start({**details, "origin": []})
         self.adapter.settle(self.model)
         since = None if self._has_spoken else since
         origin = self.changes_for_session(look=False)["origin"]
         with self.overrides.lifted():
-            changes = [self.mirror.send(self.adapter.read_globals())]
+            changes = [self.send(self.mirror, self.adapter.read_globals())]
         details = {**details, "origin": origin, "changes": changes, "only_changes": since is not None}
-        self._save(path, self.mirror, details, since=since)
+        return self._snapshot(self.mirror, details, since)
 
-    def _save(
-        self,
-        path: Path,
-        mirror: Mirror,
-        details: dict[str, Any],
-        *,
-        durable: bool = False,
-        since: values.Values | None = None,
-    ) -> None:
+    def _snapshot(
+        self, mirror: Mirror, details: dict[str, Any], since: values.Values | None = None
+    ) -> tuple[snapshot.Snapshot, dict[int, str]]:
         now = {n: v for n, v in values.read(mirror).items() if not (since and values.same(v, since.get(n)))}
-        contents = snapshot.Snapshot(now, {**details, "random": self.randomness.state()})
-        snapshot.save(path, contents, values.names(mirror), durable=durable)
+        return snapshot.Snapshot(now, {**details, "random": self.randomness.state()}), values.names(mirror)

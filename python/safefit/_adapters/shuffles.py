@@ -1,0 +1,101 @@
+"""Reads and sets how many passes a seeded `tf.data` shuffle has made, which decides its next order.
+
+TensorFlow keeps that count in a seed generator, and has no call for it. But a graph names the
+generator, so a tiny shuffle can be made to share it:
+- To read, its order is looked up among those that a new generator gives for the same seeds.
+- To set, it is restored from a checkpoint of a new one that has made that many passes.
+"""
+
+from __future__ import annotations
+
+import copy
+import functools
+import importlib
+from typing import Any, Iterator, Tuple
+
+from . import tf_private
+
+Seeds = Tuple[int, int]
+_ROWS = 20  # No two passes give so many the same order.
+_AT_ONCE = 64
+_MOST_PASSES = 10_000_000
+_NOWHERE = "no such generator"
+
+
+def in_graph(definition: Any) -> Iterator[tuple[Any, Seeds | None]]:
+    """Each generator's handle, and its seeds if its passes differ in a way that can be repeated."""
+    tf, nodes = importlib.import_module("tensorflow"), {node.name: node for node in definition.node}
+    for node in definition.node:
+        if node.op in ("ShuffleDatasetV3", "RandomDatasetV2"):
+            *seeds, handle = (nodes[name.partition(":")[0]].attr["value"].tensor for name in node.input[-3:])
+            first, second = (int(tf.make_ndarray(seed)) for seed in seeds)
+            moves = (first or second) and draws_anew(node)
+            yield handle.resource_handle_val[0], (first, second) if moves else None
+
+
+def draws_anew(node: Any) -> bool:
+    name = "rerandomize_each_iteration" if "Random" in node.op else "reshuffle_each_iteration"
+    return name in node.attr and bool(node.attr[name].b)
+
+
+def detach(handle: Any) -> None:
+    """In another process, the name may be that of some other generator."""
+    handle.name = _NOWHERE
+
+
+class Generator:
+    """One of this process, by its handle. Without a handle, a new one."""
+
+    def __init__(self, seeds: Seeds, handle: Any = None) -> None:
+        self._seeds = seeds
+        self._shuffle = _tiny_shuffle(seeds, handle)
+        self.handle = copy.deepcopy(handle) if handle else next(in_graph(_definition(self._shuffle)))[0]
+
+    def passes(self) -> int:
+        order = next(iter(self._shuffle)).numpy()
+        orders = _plainly(_tiny_shuffle(self._seeds).repeat(_MOST_PASSES).batch(_AT_ONCE))
+        for start, some in enumerate(orders):
+            for found in (some.numpy() == order).all(axis=1).nonzero()[0]:
+                self.set_passes(start * _AT_ONCE + int(found))
+                return start * _AT_ONCE + int(found)
+        raise ValueError(f"a shuffle has made over {_MOST_PASSES} passes")
+
+    def set_passes(self, count: int) -> None:
+        # A shuffle that is drawn once counts no passes.
+        new = _tiny_shuffle(self._seeds, draws_anew=count > 0)
+        if count > 1:
+            next(iter(_plainly(new.repeat().skip(count - 2))))
+        tf_private.restore(iter(self._shuffle), tf_private.token_of(iter(new)))
+
+
+def _definition(dataset: Any) -> Any:
+    tf = importlib.import_module("tensorflow")
+    return tf.compat.v1.GraphDef.FromString(tf_private.dataset_graph(dataset))
+
+
+@functools.lru_cache(maxsize=None)
+def _template() -> tuple[Any, Any]:
+    dataset = importlib.import_module("tensorflow").data.Dataset.range(_ROWS)
+    dataset = dataset.shuffle(_ROWS, seed=1).batch(_ROWS)
+    return _definition(dataset), dataset.element_spec
+
+
+def _tiny_shuffle(seeds: Seeds, handle: Any = None, *, draws_anew: bool = True) -> Any:
+    definition = copy.deepcopy(_template()[0])
+    nodes = {node.name: node for node in definition.node}
+    shuffle = next(node for node in definition.node if node.op == "ShuffleDatasetV3")
+    shuffle.attr["reshuffle_each_iteration"].b = draws_anew
+    for name, seed in zip(shuffle.input[2:], seeds):
+        nodes[name].attr["value"].tensor.int64_val[:] = [seed]
+    own, _ = next(in_graph(definition))
+    own.CopyFrom(handle) if handle else detach(own)
+    return _plainly(tf_private.dataset_from_graph(definition.SerializeToString(), _template()[1]))
+
+
+def _plainly(dataset: Any) -> Any:
+    """With no reading ahead, which would start further passes."""
+    options = importlib.import_module("tensorflow").data.Options()
+    options.experimental_optimization.apply_default_optimizations = False
+    if hasattr(options, "autotune"):
+        options.autotune.enabled = False
+    return dataset.with_options(options)

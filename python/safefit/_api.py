@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable, Iterator, Mapping, Sequence
@@ -179,7 +180,16 @@ def diagnose(
     path = _log_file(log or "")
     try:
         blocks = text.blocks_of_file(path) if path else text.blocks_of(str(log or ""))
-        return engine.diagnose(blocks, evidence, _frontend.current().dialect)
+        first = next(blocks, "")
+        kind = text.binary_kind(first)
+        if kind:
+            step = (
+                "Unpack it, and give the log inside."
+                if "compressed" in kind
+                else "Give the log as plain text."
+            )
+            raise SafefitError(f"{path or '`log`'} is {kind}, not the text of a log.", [(">", step)])
+        return engine.diagnose_any(itertools.chain([first], blocks), evidence, _frontend.current().dialect)
     except OSError as error:
         raise SafefitError(f"Cannot read {path}: {error.strerror}.") from None
 
@@ -217,7 +227,8 @@ def _log_file(log: str | os.PathLike[str]) -> Path | None:
     """A mistyped file name must not be diagnosed as a healthy one-line log."""
     if isinstance(log, str):
         is_one_line = "\n" not in log.strip() and len(log) < 1000
-        looks_like_a_file = log.lower().endswith((".log", ".txt", ".out", ".err")) and ": " not in log
+        endings = (".log", ".txt", ".out", ".err", ".rout", ".gz", ".zip", ".png", ".jpg", ".pdf")
+        looks_like_a_file = log.lower().endswith(endings) and ": " not in log
         if not (is_one_line and (looks_like_a_file or os.path.exists(os.path.expanduser(log)))):
             return None
     path = Path(log).expanduser()

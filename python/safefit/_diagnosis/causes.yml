@@ -1,4 +1,5 @@
 # What each cause means and what to do. `remedies` are the settings that recovery tries, in order.
+# For a log from JAX, `for_jax` replaces the advice that is not a setting.
 none:
   summary: Nothing in this log shows a fault.
   advice: []
@@ -13,12 +14,15 @@ cuda-library-missing:
   advice:
     - Find the missing library, and the version to install, with `{doctor}`.
     - &cpu {text: Train on the CPU meanwhile, settings: {device: cpu}}
+  for_jax: &jax-cuda
+    - 'Let JAX bring its own CUDA: `pip install --upgrade "jax[cuda12]"`. Take any other CUDA off LD_LIBRARY_PATH.'
 cuda-version-mismatch:
   summary: The installed CUDA or cuDNN is not the version that this TensorFlow was built for.
   remedies: [{device: cpu}]
   advice:
     - See which versions it needs with `{doctor}`.
     - *cpu
+  for_jax: *jax-cuda
 driver-problem:
   summary: The NVIDIA driver is not working, or is too old.
   remedies: [{device: cpu}]
@@ -31,12 +35,15 @@ gpu-arch-unsupported:
   advice:
     - Compare the GPU's compute capability with this build's in `{doctor}`.
     - *cpu
+  for_jax:
+    - For a recent GPU, install the newest JAX with its own CUDA. For an old one, install an older JAX.
 xla-toolchain-missing:
   summary: XLA cannot find or use CUDA's compiler (ptxas) or its maths library (libdevice).
   remedies: [{xla: false}, {device: cpu}]
   advice:
     - {text: Name the folder that holds bin/ptxas and nvvm/libdevice, settings: {cuda_dir: /path/to/cuda}}
     - {text: Or do without XLA, settings: {xla: false}}
+  for_jax: *jax-cuda
 gpu-out-of-memory:
   summary: The GPU ran out of memory.
   remedies: [{gpu_memory: growth}]
@@ -75,14 +82,17 @@ backend-plugin-failure:
   advice:
     - Install the plug-in's release for this TensorFlow, or remove it. `{doctor}` lists plug-ins.
     - *cpu
+  for_jax: ["Install the plug-in's release for this JAX, or remove it."]
 library-conflict:
   summary: Two libraries in the process were built against different versions of each other.
   advice:
     - Install TensorFlow into a new, empty environment with one installer, then run `{doctor}`.
+  for_jax: ['Install JAX into a new, empty environment with one installer.']
 python-environment:
   summary: The Python installation lacks something, or has the wrong version of it.
   advice:
     - See which Python is in use, and what it lacks, with `{doctor}`.
+  for_jax: ['Install releases that go together: `pip install --upgrade jax jaxlib`.']
 model-or-data-error:
   summary: The model, its data or the program's own code has a mistake.
   advice:
@@ -95,11 +105,12 @@ non-finite-loss:
 bad-setting:
   summary: TensorFlow rejected a flag or an option.
   advice:
-    - Correct or unset the variable named above.
+    - Correct or unset the variable or option that the message names.
 gpu-not-used:
   summary: TensorFlow found no GPU that it can use, and gave no reason.
   advice:
     - Find out why with `{doctor}`.
+  for_jax: *jax-cuda
 hang:
   summary: The job stopped making progress.
   advice:

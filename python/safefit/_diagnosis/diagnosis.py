@@ -19,6 +19,8 @@ class Evidence(NamedTuple):
     gpu_used: bool | None = None
     known_faults: tuple[str, ...] = ()
     in_session: bool = False  # Where no setting of a worker can help.
+    is_own_log: bool = False
+    recorded: str | None = None  # The cause that a supervisor found, which saw more than the log holds.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from typing import Any, Iterable
 
 from .._dialect import Dialect
 from .._process import exit_status
-from . import text
+from . import advice, text
+from .attempts import FirstFailure
 from .diagnosis import Diagnosis, Evidence
 from .rules import Findings, Rule, all_rules, knowledge, scan
 
@@ -15,8 +17,9 @@ _STATUS_IN_LOG = re.compile(r"exit(?:ed)?(?:with)?(?:code|status):?(-?\d{1,10}|0
 _DIED_IN_LOG = {
     "memory": ("segmentationfault", "caughtsegfault", "accessviolation", "speicherzugriffsfehler", "段错误"),
     "arithmetic": ("floatingpointexception", "floating-pointexception"),
-    "abort": ("aborted", "aborttrap", "coredumped"),
+    "abort": ("aborttrap", "coredumped", "speicherabzug", "sigabrt"),
 }  # fmt: skip
+_ABORTED = re.compile(r"(?<![a-z] )Aborted(?![:\w])|\babort +(?:python|R)")  # Not the status "Aborted: ...".
 _SUSPECTS = {
     "memory": ["library-conflict", "graph-compiler-failure", "host-out-of-memory"],
     "arithmetic": ["graph-compiler-failure", "model-or-data-error"],
@@ -26,14 +29,28 @@ _SUSPECTS = {
 _USUAL_SUSPECTS = ["library-conflict", "host-out-of-memory", "graph-compiler-failure"]
 _GPU_SUSPECTS = ["cuda-library-missing", "gpu-out-of-memory", "cuda-version-mismatch"]
 _MAX_EVIDENCE = 4
+_WEAK_RANK = 2
 _NATIVE_ENDINGS = ("abort", "memory", "instruction", "arithmetic", "stack")
 _RAISED_CAUSES = ("model-or-data-error", "python-environment", "non-finite-loss")
 
 
 def diagnose(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Diagnosis:
-    findings = scan(blocks)
+    return _judge(scan(blocks), evidence, dialect)
+
+
+def diagnose_any(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Diagnosis:
+    """For a log that may be safefit's own, with several attempts. The first failure is the one explained."""
+    log = FirstFailure(blocks)
+    findings = scan(log)
+    found = _judge(findings, log.added_to(evidence), dialect)
+    if log.ending and found.cause != "none" and not found.evidence:
+        return dataclasses.replace(found, evidence=[log.ending[0]])
+    return found
+
+
+def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosis:
     ending = _ending(findings.tail, evidence)
-    has_gpu = bool(evidence.gpu_present or "gpu-found" in findings.lines)
+    has_gpu = bool(evidence.gpu_present or findings.lines.keys() & {"gpu-found", "gpu-in-use"})
     matched = [r for r in all_rules() if r.id in findings.lines and (has_gpu or r.needs != "gpu")]
     failed = _has_failed(findings, evidence, ending, matched)
     candidates = [r for r in matched if r.cause != "none" and (failed or r.survivable)]
@@ -44,7 +61,9 @@ def diagnose(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Dia
         candidates = [r._replace(rank=r.rank + 4) if r.survivable else r for r in candidates]
     if evidence.gpu_used is False:
         candidates.append(_circumstance("gpu-not-used", rank=0))
-    candidates.sort(key=lambda rule: -rule.rank)
+    if evidence.recorded and not any(r.cause == evidence.recorded and r.id for r in candidates):
+        candidates = [r for r in candidates if r.id] + [_circumstance(evidence.recorded, rank=30)]
+    candidates.sort(key=lambda rule: (rule.cause != evidence.recorded, -rule.rank, rule.confidence == "low"))
     verdict = candidates[0] if candidates else _circumstance("unknown" if failed else "none", 0)
     shown = [
         line for r in candidates if r.cause == verdict.cause for line in findings.lines.get(r.id, [])[:2]
@@ -61,30 +80,33 @@ def diagnose(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Dia
         suspects += _guesses(matched, evidence, ending, has_gpu)
     about = knowledge("causes")[verdict.cause]
     remedies = about.get("remedies", []) if verdict.remedies is None else verdict.remedies
-    steps = _steps(about, verdict, findings)
-    if evidence.in_session:
-        steps, remedies = [step for step in steps if isinstance(step, str) and "{bisect}" not in step], []
+    summary = verdict.summary or about["summary"]
+    is_sure = evidence.failed is not None or evidence.exit_status is not None or text.ends_well(findings.tail)
+    decisive = [*findings.lines.get(verdict.id, []), *shown]
     return Diagnosis(
         cause=verdict.cause,
-        confidence=_confidence(verdict, failed=failed, is_empty=not findings.tail.strip()),
-        summary=verdict.summary or about["summary"],
+        confidence=_confidence(verdict, failed=failed, is_sure=is_sure, is_empty=not findings.tail.strip()),
+        summary=summary.replace("TensorFlow", "JAX") if advice.is_from_jax(findings) else summary,
         evidence=shown,
         harmless=[line for line in dict.fromkeys(harmless) if line not in blamed],
         suspects=[cause for cause in dict.fromkeys(suspects) if cause != verdict.cause],
-        advice=[_step(step, dialect) for step in steps],
-        remedies=list(remedies),
+        advice=advice.steps(verdict, decisive, findings, dialect, in_session=evidence.in_session),
+        remedies=[] if evidence.in_session else list(remedies),
         caution=verdict.caution or about.get("caution"),
     )
 
 
 def _was_survived(rule: Rule, findings: Findings) -> bool:
     """An exception does not end a process by a signal, so it went on from that line."""
-    return rule.cause in _RAISED_CAUSES and not any(map(text.has_fatal_line, findings.lines[rule.id]))
+    is_exception = rule.raised or rule.cause in _RAISED_CAUSES
+    return is_exception and not any(map(text.has_fatal_line, findings.lines[rule.id]))
 
 
-def _confidence(verdict: Rule, *, failed: bool, is_empty: bool) -> str:
+def _confidence(verdict: Rule, *, failed: bool, is_sure: bool, is_empty: bool) -> str:
     if verdict.cause == "unknown" or (verdict.cause == "none" and is_empty):
         return "low"
+    if verdict.cause == "none" and not is_sure:  # A process can die without a word.
+        return "medium"
     # Such a fault is real, but runs usually go on from it, so it may not be what ended this one.
     return "medium" if failed and verdict.survivable and verdict.rank < 3 else verdict.confidence
 
@@ -96,7 +118,8 @@ def _ending(tail: str, evidence: Evidence) -> str | None:
         status = int(reported[-1], 16 if "x" in reported[-1] else 10) if reported else None
     if status:
         return exit_status.describe(status, windows=evidence.windows).kind
-    return next((k for k, words in _DIED_IN_LOG.items() if any(w in squeezed[-600:] for w in words)), None)
+    aborted = "abort" if _ABORTED.search(tail[-800:]) else None
+    return next((k for k, words in _DIED_IN_LOG.items() if any(w in squeezed[-600:] for w in words)), aborted)
 
 
 def _has_failed(findings: Findings, evidence: Evidence, ending: str | None, matched: list[Rule]) -> bool:
@@ -104,7 +127,11 @@ def _has_failed(findings: Findings, evidence: Evidence, ending: str | None, matc
         return evidence.failed
     if evidence.exit_status is not None:
         return evidence.exit_status != 0
-    is_fatal = any(rule.cause != "none" and not rule.survivable for rule in matched)
+    faults = [rule for rule in matched if rule.cause != "none" and not rule.survivable]
+    if text.ends_well(findings.tail):
+        is_fatal = any(text.has_fatal_line(line) for rule in faults for line in findings.lines[rule.id])
+    else:
+        is_fatal = any(rule.rank > _WEAK_RANK or rule.cause == "unknown" for rule in faults)
     return (
         is_fatal
         or ending is not None
@@ -121,6 +148,9 @@ def _from_circumstances(evidence: Evidence, ending: str | None) -> list[Rule]:
     if evidence.limit == "memory_limit":
         summary = "The job needed more memory than `memory_limit` allows."
         return [_circumstance("host-out-of-memory", 20, summary=summary)]
+    if evidence.limit == "unnamed":
+        summary = "The job stopped making progress, or passed `timeout`. This log does not say which."
+        return [_circumstance("hang", 20, summary=summary, confidence="medium", suspects=["time-limit"])]
     if evidence.limit:
         return [_circumstance("time-limit" if evidence.limit == "timeout" else "hang", 20)]
     if ending == "killed" and evidence.killed_for_memory is not None:
@@ -131,6 +161,8 @@ def _from_circumstances(evidence: Evidence, ending: str | None) -> list[Rule]:
             if evidence.killed_for_memory
             else _circumstance("killed", 20, suspects=["host-out-of-memory"])
         ]
+    if ending == "killed" and evidence.is_own_log:
+        return [_circumstance("killed", 8, confidence="medium", suspects=["host-out-of-memory"])]
     if ending == "instruction":
         return [_circumstance("illegal-instruction", 8)]
     if ending == "library":
@@ -143,21 +175,3 @@ def _guesses(matched: list[Rule], evidence: Evidence, ending: str | None, has_gp
     usual = _SUSPECTS.get(ending or "", _USUAL_SUSPECTS)
     on_gpu = _GPU_SUSPECTS if has_gpu and ending != "killed" else []
     return [*evidence.known_faults, *(usual if ending == "killed" else []), *hinted, *on_gpu, *usual]
-
-
-def _steps(about: dict[str, Any], verdict: Rule, findings: Findings) -> list[Any]:
-    steps = list(about["advice"])
-    advised = [step.get("settings") for step in steps if isinstance(step, dict)]
-    if verdict.remedies and verdict.remedies[0] not in advised:
-        steps.insert(0, {"text": "Try", "settings": verdict.remedies[0]})
-    quieting = (
-        rule for rule in all_rules() if rule.cause == "none" and rule.remedies and rule.id in findings.lines
-    )
-    return steps + [{"text": f"{r.summary} To remove it", "settings": r.remedies[0]} for r in quieting]
-
-
-def _step(step: Any, dialect: Dialect) -> str:
-    if isinstance(step, str):
-        return step.format(doctor=dialect.doctor, bisect=dialect.bisect)
-    code = dialect.settings(step["settings"]) if "settings" in step else dialect.control(step["control"])
-    return f"{step['text']}: `{code}`."

@@ -1,11 +1,13 @@
 # Messages that show a cause, under the cause's id (see causes.yml). Case and white space are ignored.
 #
 #   says        phrases, any of which makes a match
+#   after       a regular expression for what comes just before the phrase, in the same form as `then`
 #   then        a regular expression for what follows the phrase, in lower case without white space
 #   rank        the highest wins: root causes 7 to 10, their symptoms 4 to 6, weak hints below (default 5)
 #   needs       gpu: it counts only where a GPU is known to be present
 #   survivable  it counts even in a run that did not fail
-#   summary, remedies, caution   replace those of the cause
+#   raised      it is an exception, so a process that died of a signal had survived it
+#   summary, advice, remedies, caution   replace those of the cause
 #   source      where the message comes from
 #   example     a line that the tests diagnose
 
@@ -55,8 +57,34 @@ cuda-library-missing:
   rank: 2
   source: 'TensorFlow: core/common_runtime/gpu/gpu_device.cc'
   example: Cannot dlopen some GPU libraries. Skipping registering GPU devices...
+- id: jax-cuda-library
+  says: [Unable to load cu]
+  then: (da|dnn|blas|fft|solver|sparse|pti)\.
+  summary: JAX cannot load one of CUDA's libraries.
+  survivable: true
+  rank: 4
+  source: 'JAX: jax_plugins/cuda/__init__.py'
+  example: Unable to load cuSPARSE. Is it installed?
+- id: no-dnn
+  says:
+  - No DNN in stream executor
+  - No DNN support for stream
+  - No DNN for stream
+  - No dnn in the executor
+  - Dnn is not supported
+  - Failed to initialize DNN support
+  - Fail to find the dnn implementation
+  summary: cuDNN did not start. It is missing, of the wrong version, or had no GPU memory left.
+  rank: 4
+  confidence: medium
+  suspects: [cuda-version-mismatch, gpu-out-of-memory]
+  source: 'TensorFlow: core/kernels, in the operations that use cuDNN'
+  example: 'INVALID_ARGUMENT: No DNN in stream executor.'
 - id: dnn-not-found
-  says: [DNN library is not found, Could not find cudnnCreate in cudnn DSO]
+  says:
+  - DNN library is not found
+  - Could not find cudnnCreate in cudnn DSO
+  - cudaGetErrorString symbol not found
   summary: TensorFlow cannot find a cuDNN that it can use.
   confidence: medium
   source: 'TensorFlow: core/kernels/conv_ops.cc'
@@ -87,6 +115,28 @@ cuda-version-mismatch:
   rank: 10
   source: The system loader
   example: 'libcublas.so.11: undefined symbol: cublasLtGetStatusString'
+- id: jax-cuda-outdated
+  says: [JAX was built against]
+  then: version\d+,whichisnewer|:\d+minimumsupported
+  summary: A CUDA library is older than the one that this JAX was built for.
+  survivable: true
+  rank: 9
+  source: 'JAX: jax_plugins/cuda/__init__.py'
+  example: Found CUDA version 12000, but JAX was built against version 12030, which is newer.
+- id: dnn-initialization
+  says: [DNN library initialization failed, dnn != nullptr]
+  summary: cuDNN did not start. It is usually of the wrong version, or else had no GPU memory left.
+  rank: 4
+  confidence: medium
+  suspects: [gpu-out-of-memory, cuda-library-missing, driver-problem]
+  source: 'XLA: service/gpu/gpu_compiler.cc'
+  example: 'FAILED_PRECONDITION: DNN library initialization failed. Look at the errors above for more details.'
+- id: linker-too-old
+  says: [newer than toolkit, Unsupported .version]
+  summary: CUDA's compiler and driver are of releases that do not go together.
+  rank: 8
+  source: 'CUDA: nvlink and ptxas'
+  example: 'ptxas fatal : Unsupported .version 8.3'
 - id: ptx-too-new
   says: [CUDA_ERROR_UNSUPPORTED_PTX_VERSION, compiled with an unsupported toolchain]
   summary: The CUDA compiler is newer than the driver.
@@ -116,7 +166,10 @@ driver-problem:
   source: 'XLA: stream_executor/cuda/cuda_diagnostics.cc'
   example: kernel version 470.57.2 does not match DSO version 470.63.1
 - id: cuinit
-  says: ['failed call to cuInit:']
+  says:
+  - 'failed call to cuInit:'
+  - 'cuInit(0) failed:'
+  - 'device) failed:'
   then: (internal:cudaerror:failedcalltocuinit:)?cuda_error_(unknown|invalid|not_init|system_not|operating)
   summary: The NVIDIA driver is installed, but does not start.
   survivable: true
@@ -158,12 +211,35 @@ gpu-arch-unsupported:
   rank: 4
   source: 'TensorFlow: core/common_runtime/gpu/gpu_device.cc'
   example: with Cuda compute capability 2.1. The minimum required Cuda capability is 3.5.
+- id: unknown-target
+  says: [does not support target, is required for target, Unsupported gpu architecture]
+  then: .?(sm_|compute_)\d
+  summary: The GPU is newer than this TensorFlow, or than its CUDA compiler.
+  rank: 8
+  source: 'LLVM: NVPTXSubtarget.cpp, and nvcc'
+  example: "LLVM ERROR: PTX version 8.0 does not support target 'sm_100'."
+- id: no-binaries
+  says: [was not built with CUDA kernel binaries compatible with, ptxas does not support CC]
+  summary: The GPU is newer than this TensorFlow, or than its CUDA compiler.
+  rank: 2
+  confidence: medium
+  source: 'TensorFlow: core/common_runtime/gpu/gpu_device.cc, and XLA: stream_executor/cuda'
+  example: TensorFlow was not built with CUDA kernel binaries compatible with compute capability 12.0.
+- id: kernel-not-loaded
+  says: [CUDA_ERROR_INVALID_HANDLE, CUDA_ERROR_NOT_FOUND]
+  after: (culaunchkernel|cumodulegetfunction|getptxkernel).*
+  summary: A GPU kernel did not load, which usually means that the GPU is newer than this TensorFlow.
+  rank: 6
+  confidence: medium
+  source: 'TensorFlow: compiler/mlir/tools/kernel_gen/tf_gpu_runtime_wrappers.cc'
+  example: "'cuLaunchKernel(function, gridX)' failed with 'CUDA_ERROR_INVALID_HANDLE'"
 - id: gpu-too-new
   says:
   - CUDA_ERROR_INVALID_PTX
   - is not defined for option 'gpu-name'
   - CUDNN_STATUS_ARCH_MISMATCH
   - CUBLAS_STATUS_ARCH_MISMATCH
+  - only supported on GPUs with compute capability
   rank: 8
   confidence: medium
   source: 'CUDA driver API: CUresult'
@@ -187,13 +263,16 @@ xla-toolchain-missing:
   - ptxas not found
   - No PTX compilation provider is available
   - Couldn't find a suitable version of ptxas
-  - Can't find ptxas binary
+  - no nvlink binary was found
   summary: XLA cannot find ptxas, CUDA's compiler.
   rank: 7
   source: 'XLA: stream_executor/cuda/subprocess_compilation.cc'
   example: 'Not found: ./bin/ptxas not found'
 - id: ptxas-launch
-  says: [Failed to launch ptxas, Couldn't invoke ptxas]
+  says:
+  - Failed to launch ptxas
+  - Couldn't invoke ptxas
+  - Can't find ptxas binary
   summary: CUDA's compiler, ptxas, did not start.
   rank: 2
   confidence: medium
@@ -223,6 +302,12 @@ gpu-out-of-memory:
   - Out of memory while trying to allocate
   - 'Status: out of memory'
   - cudaErrorMemoryAllocation
+  - Failed to allocate request for
+  - EigenAllocator for GPU ran out of memory
+  - cuMemAllocAsync failed to allocate
+  - failed to allocate the scratch space
+  - CUDA out of memory
+  - 'failed: out of memory'
   rank: 5
   source: 'CUDA driver API: CUresult'
   example: 'failed to allocate 2.00G from device: CUDA_ERROR_OUT_OF_MEMORY'
@@ -236,6 +321,9 @@ gpu-out-of-memory:
   - Could not create cudnn handle
   - failed to create cublas handle
   - cuSolverDN instance
+  - cudnn library could not create a handle
+  - Failed to create cuFFT batched plan
+  - solverDnCreate
   summary: cuDNN or cuBLAS could not start, which usually means that no GPU memory was left for it.
   rank: 5
   confidence: medium
@@ -249,6 +337,14 @@ gpu-out-of-memory:
   - Blas SGEMM launch failed
   - Blas xGEMM launch failed
   - without BLAS support
+  - Blas xGEMV launch failed
+  - Blas GEMV launch failed
+  - Blas xGEMMBatched launch failed
+  - Failed to initialize BLAS support
+  - Unable to get Blas support
+  - No BLAS support
+  - No BLAS for stream
+  - No algorithm worked!
   summary: cuDNN or cuBLAS could not start, which usually means that no GPU memory was left for it.
   rank: 4
   confidence: medium
@@ -261,6 +357,17 @@ gpu-out-of-memory:
   rank: 6
   source: 'TensorFlow: core/common_runtime/gpu/gpu_util.cc'
   example: 'InternalError: Dst tensor is not initialized.'
+- id: gpu-exhausted
+  says: [ResourceExhaustedError, 'RuntimeError: RESOURCE_EXHAUSTED']
+  then: &raised :|\(see|traceback
+  summary: Something ran out, most likely the GPU's memory.
+  needs: gpu
+  raised: true
+  rank: 4
+  confidence: low
+  remedies: [{gpu_memory: growth}, {xla: false}, {grappler: false}, {device: cpu}]
+  source: "TensorFlow: python/framework/errors_impl.py, and JAX's status codes"
+  example: 'ResourceExhaustedError: Graph execution error:'
 host-out-of-memory:
 - id: oom-host
   says: [by allocator cpu, by allocator mklcpu, Allocator (mklcpu) ran out of memory]
@@ -271,6 +378,7 @@ host-out-of-memory:
   says:
   - could not allocate pinned host memory
   - 'bytes on host: CUDA_ERROR_OUT_OF_MEMORY'
+  - bytes) of pinned host memory
   rank: 6
   source: 'XLA: stream_executor/integrations/device_host_allocator.h'
   example: 'could not allocate pinned host memory of size: 4294967296'
@@ -286,6 +394,16 @@ host-out-of-memory:
   - Cannot allocate memory
   - vector memory exhausted
   - paging file is too small
+  - vector memory limit of
+  - cannot allocate memory block of size
+  - Out of memory allocating
+  - bytes of aligned host memory
+  - kann Vektor der Größe
+  - impossible d'allouer un vecteur
+  - no se puede ubicar un vector
+  - 无法分配大小为
+  - after using all available RAM
+  - tried to allocate more memory than is available
   then: (?!.{0,4}instatictls)
   rank: 6
   source: Python, NumPy, R and the system
@@ -310,7 +428,7 @@ host-out-of-memory:
   - Убито
   - 強制終了
   - 죽었음
-  then: (:9|\)|python.{0,120}|rscript.{0,120})?$
+  then: (:9|\)|python.{0,120}|rscript.{0,120}|(\(\S+\))?\[?[\w.-]+@.{1,100}[$#%])?$
   summary: The process was killed, which on Linux nearly always means that main memory ran out.
   rank: 4
   confidence: medium
@@ -337,6 +455,10 @@ gpu-runtime-fault:
   - unspecified launch failure
   - CUDA_ERROR_ASSERT
   - CUDA_ERROR_ECC_UNCORRECTABLE
+  - CUDA_ERROR_HARDWARE_STACK_ERROR
+  - CUDA_ERROR_INVALID_PC
+  - uncorrectable ECC error
+  - device-side assert triggered
   rank: 7
   source: 'CUDA driver API: CUresult'
   example: 'could not synchronize: CUDA_ERROR_LAUNCH_FAILED'
@@ -364,6 +486,12 @@ gpu-runtime-fault:
   - Failed to call DoRnn
   - cuDNN launch failure
   - CUDNN_STATUS_MAPPING_ERROR
+  - cuBlas call failed
+  - CUBLAS_STATUS_INTERNAL_ERROR
+  - Failed to launch CUDA kernel
+  - Failed to launch CUDA graph
+  - unhandled cuda error
+  - CUDA_ERROR_STREAM_CAPTURE
   rank: 5
   confidence: medium
   suspects: [gpu-out-of-memory, cuda-version-mismatch]
@@ -377,9 +505,17 @@ illegal-instruction:
   example: The TensorFlow library was compiled to use AVX instructions, but these aren't available on your machine.
 - id: located-instruction
   says: ['[safefit] Illegal instruction']
+  then: (?!\(adeliberate)
   rank: 10
   source: 'safefit: _standalone/illegal_instruction.py'
   example: '[safefit] Illegal instruction (AVX or AVX2: c5 f9 ef c0) in /env/libtensorflow_framework.so.2'
+- id: trap
+  says: ['Illegal instruction (a deliberate trap']
+  summary: A library stopped the process on purpose, with a trap. The processor is not at fault.
+  rank: 9
+  advice: ['Check the installation with `{doctor}`.']
+  source: 'safefit: _standalone/illegal_instruction.py'
+  example: '[safefit] Illegal instruction (a deliberate trap: 0f 0b) in /env/libops.so'
 - id: sigill
   says:
   - Illegal instruction
@@ -413,6 +549,53 @@ graph-compiler-failure:
   remedies: [{grappler: false}]
   source: 'TensorFlow: core/grappler'
   example: 'F tensorflow/core/grappler/utils.cc:12] Check failed: node'
+- id: grappler-file
+  says:
+  - meta_optimizer.cc
+  - arithmetic_optimizer.cc
+  - dependency_optimizer.cc
+  - function_optimizer.cc
+  - layout_optimizer
+  - loop_optimizer.cc
+  - memory_optimizer.cc
+  - shape_optimizer.cc
+  - auto_mixed_precision.cc
+  - constant_folding.cc
+  - graph_properties.cc
+  - graph_view.cc
+  - model_pruner.cc
+  - op_level_cost_estimator.cc
+  - remapper.cc
+  - virtual_scheduler.cc
+  after: &fatal-file f\d{6}:\d\d:[\d.]+\w*
+  summary: Grappler, TensorFlow's graph optimizer, failed on this model.
+  rank: 7
+  remedies: [{grappler: false}]
+  source: 'TensorFlow: core/grappler. Recent releases log a file without its folder'
+  example: 'F0000 00:00:1.0 1 constant_folding.cc:12] Check failed: node'
+- id: xla-file
+  says:
+  - hlo_
+  - xla_
+  - algebraic_simplifier.cc
+  - buffer_assignment.cc
+  - layout_assignment.cc
+  - layout_util.cc
+  - shape_util.cc
+  - literal.cc
+  - _compiler.cc
+  - _emitter
+  - _fusion
+  - _autotuner.cc
+  - _rewriter.cc
+  - mark_for_compilation_pass.cc
+  after: *fatal-file
+  summary: XLA failed while it compiled the model.
+  rank: 4
+  confidence: medium
+  remedies: [{xla: false}]
+  source: XLA. Recent releases log a file without its folder
+  example: 'F0000 00:00:1.0 1 hlo_instruction.cc:12] Check failed: operand'
 - id: layout-pass
   says: ['layout failed:']
   summary: Grappler's layout pass failed.
@@ -486,6 +669,15 @@ graph-compiler-failure:
   - F external/local_xla/xla/service
   - Autotuner could not
   - Failed to determine best cudnn convolution algorithm
+  - F external/xla/xla/service
+  - F external/xla/xla/hlo
+  - F external/local_xla/xla/hlo
+  - LLVM Fatal Error
+  - Autotuning failed for
+  - There are no algorithm candidates for computing
+  - No valid config found
+  - tf2xla conversion failed
+  - during context [
   summary: XLA failed while it compiled the model.
   rank: 4
   confidence: medium
@@ -502,6 +694,45 @@ graph-compiler-failure:
   source: 'TensorFlow: compiler/mlir'
   example: 'error: failed to legalize operation ''tf.Conv2D'''
 backend-plugin-failure:
+- id: plugin-load
+  says: [tensorflow-plugins]
+  then: .[\w.-]+\.(so|dylib|dll)([\d.]*:(undefinedsymbol|cannotopen|invalidelf|filetooshort|wrongelf)|,\w+\):|notfound)
+  summary: &plugin-load A device plug-in failed while TensorFlow loaded it. No setting helps, since every import loads it.
+  rank: 10
+  remedies: []
+  advice: &remove-plugin ['Remove the plug-in, which is in the folder tensorflow-plugins. `{doctor}` names it.']
+  source: 'TensorFlow: __init__.py, and the system loader'
+  example: 'NotFoundError: /env/tensorflow-plugins/libplug.so: undefined symbol: TF_Gone'
+- id: plugin-load-frame
+  says: [load_library(_plugin_dir), in load_pluggable_device_library, in load_library File]
+  then: (?!")|"[^"]*tensorflow.__init__\.py
+  summary: *plugin-load
+  rank: 9
+  remedies: []
+  advice: *remove-plugin
+  source: 'TensorFlow: __init__.py, in a traceback'
+  example: _ll.load_library(_plugin_dir)
+- id: plugin-trap
+  says: ['Illegal instruction (a deliberate trap']
+  then: '[^"]*?(tensorflow-plugins|jax_plugins)'
+  summary: A device plug-in stopped the process on purpose, with a trap. The processor is not at fault.
+  rank: 10
+  remedies: []
+  advice: *remove-plugin
+  source: 'safefit: _standalone/illegal_instruction.py'
+  example: '[safefit] Illegal instruction (a deliberate trap: 0f 0b) in /env/tensorflow-plugins/libplug.so'
+- id: device-lacks-operation
+  says:
+  - implemented for the MPS device
+  - not supported on MPS
+  - MPS framework doesn't support
+  - not found for platform metal
+  - failed to legalize operation 'mhlo.
+  - default_memory_space is not supported
+  summary: The device's plug-in lacks an operation that the model uses.
+  rank: 7
+  source: 'PyTorch: aten/src/ATen/mps, and jax-metal'
+  example: The operator 'aten::linalg_qr.out' is not currently implemented for the MPS device.
 - id: metal-xla
   says: [could not find registered platform with id]
   summary: The device plug-in (usually Metal) cannot run XLA, which the optimizer or model asked for.
@@ -523,7 +754,9 @@ backend-plugin-failure:
 - id: plugin-twice
   says: [platform is already registered with name]
   summary: A device plug-in was loaded twice.
-  rank: 8
+  rank: 10
+  remedies: []
+  advice: *remove-plugin
   source: 'XLA: stream_executor/platform_manager.cc'
   example: 'INTERNAL: platform is already registered with name: "METAL"'
 - id: directml
@@ -598,6 +831,10 @@ library-conflict:
   - _ARRAY_API not found
   - numpy.core.multiarray failed to import
   - numpy.core._multiarray_umath failed to import
+  - numpy.core.umath failed to import
+  - numpy.ndarray size changed
+  - numpy.ufunc size changed
+  - module compiled against ABI version
   summary: A package was built for another version of NumPy.
   rank: 8
   source: 'NumPy: its C API checks'
@@ -685,6 +922,44 @@ python-environment:
   rank: 4
   source: reticulate and the R package tensorflow
   example: 'Error: Valid installation of TensorFlow not found.'
+- id: native-library
+  says: [cannot open shared object file, 'Library not loaded:', .so not found, .dll not found]
+  after: (importerror|oserror|notfounderror|unabletoloadsharedobject|errorwhileloading).*
+  summary: A native library that a package needs is missing.
+  source: The system loader
+  example: 'ImportError: libgomp.so.1: cannot open shared object file: No such file or directory'
+- id: package-needed
+  says:
+  - Python package is required
+  - package or namespace load failed
+  - there is no package called
+  - this version of jax requires
+  - incompatible with jax version
+  - Error creating conda environment
+  - Error installing package
+  - Suitable Python installation for creating a venv not found
+  - failed to initialize requested version of Python
+  - Unable to locate conda environment
+  - No matching distribution found for
+  - Error in system2(python
+  summary: A package is missing, or of a version that does not go with the others.
+  source: R, reticulate, pip and JAX
+  example: jaxlib is version 0.4.1, but this version of jax requires version >= 0.4.7.
+- id: failed-import
+  says: ['ImportError:', Error in py_module_import]
+  summary: A Python package cannot be imported.
+  rank: 4
+  confidence: medium
+  source: Python and reticulate
+  example: 'ImportError: You must install pydot'
+- id: in-import
+  says: [tensorflow/__init__.py, tensorflow\__init__.py, keras/__init__.py, keras\__init__.py, jax/__init__.py]
+  then: (",line\d+,)?in<module>
+  summary: The library fails while it is imported, so its installation is at fault.
+  rank: 4
+  confidence: medium
+  source: Python, in a traceback
+  example: File "/env/tensorflow/__init__.py", line 41, in <module>
 - id: keras-generation
   says:
   - Only input tensors may be passed as positional arguments
@@ -692,18 +967,33 @@ python-environment:
   - Your currently installed version of Keras is Keras 3
   - is not supported in Keras 3
   - Keras requires TensorFlow
+  - is not supported with Keras 3
+  - not available with Keras 3
+  - Keras 3 only supports
   summary: Code for Keras 2, such as the R package keras, is running on Keras 3. Use keras3, or install tf-keras.
   rank: 6
   source: 'Keras 3: layers/layer.py'
   example: 'ValueError: Only input tensors may be passed as positional arguments.'
 - id: api-moved
-  says: [module 'tensorflow, module 'keras, module 'numpy]
+  says:
+  - module 'tensorflow
+  - module 'keras
+  - module 'numpy
+  - module 'jax
+  - module 'ml_dtypes
+  - module 'tf_keras
   then: '[\w.]*''hasnoattribute'
   summary: The code was written for another version of this package.
   rank: 5
   confidence: medium
   source: Python
   example: 'AttributeError: module ''tensorflow'' has no attribute ''Session'''
+- id: api-removed
+  says: [was removed in the NumPy 2, "'module' object has no attribute", was removed in JAX]
+  summary: The code was written for another version of this package.
+  confidence: medium
+  source: NumPy, JAX and Python 2
+  example: 'AttributeError: `np.float_` was removed in the NumPy 2.0 release.'
 - id: import-name
   says: ['ImportError: cannot import name']
   summary: The installed packages are of versions that do not go together.
@@ -763,6 +1053,51 @@ model-or-data-error:
   rank: 5
   source: Keras
   example: 'RuntimeError: You must compile your model before training/testing.'
+- id: no-gpu-kernel
+  says: [OpKernel for GPU devices, OpKernel for 'GPU' devices, no supported kernel for GPU devices]
+  summary: The model uses an operation, or a type, that TensorFlow does not have on the GPU.
+  remedies: [{device: cpu}]
+  advice: [{text: 'Use another operation or type, or the CPU', settings: {device: cpu}}]
+  source: 'TensorFlow: core/framework/op_kernel.cc, core/common_runtime/colocation_graph.cc'
+  example: No registered 'Size' OpKernel for 'GPU' devices compatible with node
+- id: no-kernel
+  says:
+  - No OpKernel was registered to support Op
+  - Could not find device for node
+  - only supports NHWC
+  - only supports the NHWC
+  - not found for platform
+  summary: The model uses an operation, a type or a data format that this device does not have.
+  rank: 4
+  confidence: medium
+  advice: ['Use another operation or type. On the CPU, put the channels last.']
+  source: 'TensorFlow: core/common_runtime/colocation_graph.cc, and JAX: interpreters/mlir.py'
+  example: Default MaxPoolingOp only supports NHWC on device type CPU
+- id: shape-check
+  says: ['tensor_shape.cc:', 'tensor_shape.h:']
+  then: \d+\](checkfailed|non-ok)
+  summary: An operation was given a shape that it cannot take, and TensorFlow aborted.
+  rank: 4
+  confidence: medium
+  source: 'TensorFlow: core/framework/tensor_shape.cc'
+  example: 'F tensor_shape.cc:1] Check failed: size >= 0 (-1 vs. 0)'
+- id: python-in-graph
+  says: ['{{node PyFunc}}', '{{node EagerPyFunc}}']
+  after: (?<!maybeterminated\.\[\[)
+  rank: 4
+  confidence: medium
+  source: "TensorFlow: an exception in the program's generator, which becomes an UnknownError"
+  example: '[[{{node PyFunc}}]]'
+- id: not-prepared
+  says:
+  - Attempting to use uninitialized value
+  - Error while reading resource variable
+  - Table not initialized
+  - is not a directory
+  rank: 4
+  confidence: medium
+  source: 'TensorFlow and Keras: mistakes of the program, under a class that does not show it'
+  example: 'FailedPreconditionError: Table not initialized.'
 - id: exception
   says:
   - 'ValueError:'
@@ -771,6 +1106,19 @@ model-or-data-error:
   - InvalidArgumentError (see
   - 'KeyError:'
   - 'IndexError:'
+  - 'AttributeError:'
+  - 'NameError:'
+  - AssertionError
+  - 'UnboundLocalError:'
+  - 'ZeroDivisionError:'
+  - 'FileNotFoundError:'
+  - 'NotImplementedError:'
+  - 'UnimplementedError:'
+  - OutOfRangeError
+  - OperatorNotAllowedInGraphError
+  - ConcretizationTypeError
+  - 'RuntimeError: INVALID_ARGUMENT'
+  - Exception encountered when calling
   rank: 3
   confidence: medium
   source: Python and TensorFlow
@@ -783,25 +1131,42 @@ non-finite-loss:
   - loss = nan
   - Invalid loss, terminating training
   - NaN loss during training
+  - loss value is NaN
+  - loss is NaN
+  - Loss is inf or nan
   then: (?!o|er)
   survivable: true
   rank: 1
   source: 'Keras: the progress bar and TerminateOnNaN'
   example: '20/20 - 1s - loss: nan - accuracy: 0.1000'
 bad-setting:
+- id: tf-xla-flags
+  says: [Unknown flag in TF_XLA_FLAGS, Unknown flags in TF_XLA_FLAGS, environment variable "TF_XLA_FLAGS", for flag tf_]
+  summary: TF_XLA_FLAGS holds a flag that this TensorFlow does not accept.
+  rank: 10
+  source: 'XLA: parse_flags_from_env.cc. It is read at the start, with or without XLA'
+  example: 'F0000 00:00:1.0 1 parse_flags_from_env.cc:234] Unknown flag in TF_XLA_FLAGS: --tf_xla_typo'
 - id: xla-flags
   says:
   - Unknown flag in XLA_FLAGS
   - Unknown flags in XLA_FLAGS
-  - Unknown flag in TF_XLA_FLAGS
-  - Unknown flags in TF_XLA_FLAGS
-  - Flag parsing failed in
-  summary: XLA_FLAGS or TF_XLA_FLAGS holds a flag that this TensorFlow does not know.
+  - environment variable "XLA_FLAGS"
+  - for flag xla_
+  - Illegal value for --xla_
+  - Flag parsing failed
+  summary: XLA_FLAGS holds a flag that this TensorFlow does not accept.
   rank: 9
   remedies: [{xla: false}]
+  advice: [Correct or unset the environment variable XLA_FLAGS.]
   caution: The wrong flag is still set, and will end any job that uses XLA.
   source: 'XLA: parse_flags_from_env.cc'
   example: 'F0000 00:00:1.0 1 parse_flags_from_env.cc:234] Unknown flag in XLA_FLAGS: --xla_typo'
+- id: variable
+  says: [Failed to parse the env-var, Invalid value for env-var]
+  summary: An environment variable has a value that TensorFlow cannot read.
+  rank: 4
+  source: 'TensorFlow: tsl/util/env_var.cc'
+  example: 'Failed to parse the env-var ${TF_DETERMINISTIC_OPS} into bool: yes'
 - id: determinism
   says:
   - Random ops require a seed to be set when determinism
@@ -826,6 +1191,20 @@ gpu-not-used:
   source: 'TensorFlow: core/common_runtime/colocation_graph.cc'
   example: was explicitly assigned to /device:XLA_GPU:0 but available devices are [ /device:CPU:0, /device:XLA_CPU:0
     ]
+- id: gpu-only-operation
+  says: ['Registered devices: [CPU']
+  then: (,xla_[cg]pu)*\],?registeredkernels:device='gpu'
+  summary: The model uses an operation that only a GPU has, and TensorFlow found no GPU.
+  confidence: medium
+  source: 'TensorFlow: core/common_runtime/colocation_graph.cc'
+  example: "Registered devices: [CPU] Registered kernels: device='GPU'"
+- id: jax-without-cuda
+  says: [CUDA-enabled jaxlib is not installed]
+  summary: There is an NVIDIA GPU, but this JAX was installed without CUDA.
+  survivable: true
+  rank: 1
+  source: 'JAX: _src/xla_bridge.py'
+  example: An NVIDIA GPU may be present on this machine, but a CUDA-enabled jaxlib is not installed.
 - id: opencl-cpu
   says: [No OpenCL GPU found, 'SYCL:0 -> id: 0, type: CPU']
   summary: The OpenCL device in use is a CPU, not a GPU.
@@ -839,3 +1218,42 @@ disk-full:
   rank: 8
   source: The system
   example: 'OSError: [Errno 28] No space left on device'
+unknown:
+- id: gpu-error
+  says:
+  - InternalError
+  - FailedPreconditionError
+  - UnknownError
+  - 'RuntimeError: INTERNAL'
+  - 'RuntimeError: FAILED_PRECONDITION'
+  - 'RuntimeError: UNKNOWN'
+  then: *raised
+  summary: TensorFlow failed where a GPU is present, with a message that safefit does not know.
+  needs: gpu
+  raised: true
+  rank: 4
+  confidence: low
+  remedies: [{xla: false}, {grappler: false}, {device: cpu}]
+  source: "TensorFlow: python/framework/errors_impl.py, and JAX's status codes"
+  example: 'InternalError: Graph execution error:'
+- id: died
+  says:
+  - kernel appears to have died
+  - Kernel died
+  - The Kernel crashed
+  - 'KernelRestarter: restarting kernel'
+  - appears to have died. It will restart
+  - Your session crashed
+  - R Session Aborted
+  - R encountered a fatal error
+  - previous R session was abnormally terminated
+  - terminated abruptly while the future was running
+  - Python has stopped working
+  - quit unexpectedly
+  - 'malloc: *** error for object'
+  - double free or corruption
+  - 'free(): invalid'
+  summary: The process died, and the log does not show why.
+  rank: 0
+  source: Jupyter, Colab, VS Code, RStudio and the system
+  example: The kernel appears to have died. It will restart automatically.

@@ -11,8 +11,27 @@
   - Loaded cuDNN version
   - NUMA node read from SysFS
   - Cannot dlopen some GPU libraries
+  - initialized for platform CUDA
+  - initialized for platform ROCM
+  - CudaDevice(id=
+  - xla/stream_executor/gpu/
+  - xla/service/gpu/
+  - XLA_GPU_JIT
   source: 'TensorFlow: core/common_runtime/gpu/gpu_device.cc'
   example: 'Found device 0 with properties:'
+- id: gpu-in-use
+  says: ['task:0/device:GPU:']
+  then: \d(?!butavail)
+  source: 'TensorFlow: the name of the device, in an error'
+  example: '{{function_node __wrapped__Mul_device_/job:localhost/replica:0/task:0/device:GPU:0}}'
+- id: from-jax
+  says: [jaxlib, jax._src, jax/_src/, jax.errors., jax_plugins, XlaRuntimeError, JaxRuntimeError, JAX was built]
+  source: JAX
+  example: jax.errors.JaxRuntimeError
+- id: from-tensorflow
+  says: [framework.errors_impl, tensorflow/__init__.py, tensorflow\__init__.py]
+  source: TensorFlow, whose import can pass through JAX
+  example: tensorflow.python.framework.errors_impl
 - id: mlir
   says:
   - None of the MLIR Optimization Passes are enabled

@@ -31,13 +31,16 @@ class Rule(NamedTuple):
     cause: str = "none"
     summary: str = ""
     rank: int = 5
+    after: str | None = None
     then: Any = None
     needs: str | None = None
     survivable: bool = False
+    raised: bool = False
     confidence: str = "high"
     remedies: Any = None
     caution: str | None = None
     suspects: Any = ()
+    advice: Any = None
 
 
 @functools.lru_cache(maxsize=None)
@@ -79,6 +82,7 @@ def scan(blocks: Iterable[str]) -> Findings:
         if new or not shapes:
             shapes |= new if len(shapes) < _MAX_SHAPES else set()
             _scan_block(block, found)
+    tail = text.without_prefixes(tail)  # Too slow for a whole log, and only its end tells how it ended.
     _scan_block(tail, found)
     return Findings({rule: list(lines.values()) for rule, lines in found.items()}, tail)
 
@@ -97,7 +101,7 @@ def _scan_block(block: str, found: dict[str, dict[str, str]]) -> None:
                 lines = block.split("\n")
                 ends = list(itertools.accumulate(len(text.squeeze(line)) for line in lines))
             spanned = lines[bisect.bisect_right(ends, start) : bisect.bisect_left(ends, end) + 1]
-            line = _around("".join(spanned), rule)
+            line = _around("".join(text.without_prefixes(part) for part in spanned), rule)
             kept.setdefault(re.sub(r"^[^\]]{0,160}\] ", "", line), line)
 
 
@@ -109,7 +113,8 @@ def _matches(rule: Rule, squeezed: str, possible: set[str]) -> Iterator[tuple[in
                 break
             end = start + len(phrase)
             rest = rule.then.match(squeezed[end : end + _WINDOW])
-            if rest:
+            before = squeezed[max(0, start - _WINDOW) : start]
+            if rest and (rule.after is None or re.search(f"(?:{rule.after})$", before)):
                 yield start, end + rest.end()
             start = squeezed.find(phrase, end)
 

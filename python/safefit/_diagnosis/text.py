@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-import json
+import codecs
+import html
+import io
 import re
 from pathlib import Path
 from typing import Iterator
@@ -14,11 +16,43 @@ _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FATAL = re.compile(
     r"\bF\d{4} [\d:.]+ +\d+ \S+:\d+\]|: F \S+:\d+\]|^F \S+:\d+\]|Check failed|terminate called"
     r"|Fatal Python error|Windows fatal exception|\*\*\* caught |\*\*\* Error in |LLVM ERROR"
-    r"|: symbol lookup error: |MKL FATAL ERROR",
+    r"|: symbol lookup error: |MKL FATAL ERROR|LLVM Fatal Error",
     re.MULTILINE,
 )
-_EXCEPTION = re.compile(r"^(?:[\w.]*(?:Error|Exception)\b|Error in ).*", re.MULTILINE)
-_FRAME = re.compile(r'^(?:Current thread|Stack).*\n((?:  File ".*\n)+)', re.MULTILINE)
+# What is followed by a fraction is a metric, such as "MeanSquaredError: 0.3".
+_EXCEPTION = re.compile(
+    r"^(?:[\w.]*(?:Error|Exception)\b(?![ \w]{0,30}[:=] *-?\d*\.\d+%?(?:[ ,]|$))|Error in ).*", re.MULTILINE
+)
+_OTHER_FAILURE = re.compile(
+    r"Traceback \(most recent call last|^Execution halted"
+    r"|^(?:Fehler|Erreur|Errore|Erro|Ошибка)\b|^错误|^エラー",
+    re.MULTILINE,
+)
+_IGNORED = re.compile(r"^Exception ignored .*\nTraceback.*\n(?:.*\n){1,60}?\w*Error\b.*", re.MULTILINE)
+_PROGRESS = re.compile(r"\d+/\d+\b.*loss: .*\d$")
+_FRAME = re.compile(r'^(?:Current thread|Stack).*\n((?: *File ".*\n)+)', re.MULTILINE)
+# What reprex, knitr, mail, pytest, CI services, containers and launchers put before each line.
+_PREFIX = re.compile(
+    r"""^(?:[ \t>|│]|\#+>?(?=\s)|E(?=\ {3})
+          |\[?(?:\d{4}-\d\d-\d\d[T\ ])?\d\d:\d\d:\d\d(?:[.,]\d+)?Z?\]?(?=\s)
+          |[\w.-]{1,40}\ +\|(?=\ )|\[(?!safefit)[\w ,:.-]{1,40}\]:?(?=\ )|\([^()\n]{0,40}pid=[^()\n]{1,40}\)
+          |\d{1,4}:(?=\ )|remote:|R\[write\ to\ console\]:)+""",
+    re.MULTILINE | re.VERBOSE,
+)
+_ENTITY = re.compile(r"&(?:amp;)?(?:#\d{2,5}|#x[\da-fA-F]{2,4}|quot|apos|[lg]t|nbsp|[lr][sd]quo);")
+_QUOTES = {"‘": "'", "’": "'", "“": '"', "”": '"'}
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32", codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}  # fmt: skip
+# How each begins when it is read as text: without zeros, and with a stand-in for each byte above 127.
+_FORMATS = {
+    "a compressed file": r"\x1f[^ -~]|PK\x03\x04|BZh\d1AY|[^ -~]7zXZ|\([^ -~]/[^ -~]|7z[^ -~]{2}'|Rar!",
+    "an image": r"[^ -~]PNG\s|GIF8[79]a|[^ -~]{4}.{0,2}(?:JFIF|Exif)|RIFF.{0,4}WEBP",
+    "a PDF document": r"%PDF-",
+    "a binary file": r"\x7fELF|[^ -~]HDF\s|[^ -~]NUMPY",
+}
+_CONTROL = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
 
 
 def without_colours(text: str) -> str:
@@ -26,7 +60,24 @@ def without_colours(text: str) -> str:
 
 
 def _clean(text: str) -> str:
-    return without_colours(text.replace("\0", "")).replace("\r", "\n").replace("\b", "")
+    text = without_colours(text.replace("\0", "")).replace("\r\n", "\n").replace("\r", "\n").replace("\b", "")
+    if "&" in text:
+        text = _ENTITY.sub(lambda entity: html.unescape(entity[0].replace("amp;", "")), text)
+    for curly, straight in () if text.isascii() else _QUOTES.items():
+        text = text.replace(curly, straight)
+    return text
+
+
+def without_prefixes(text: str) -> str:
+    return _PREFIX.sub("", text)
+
+
+def binary_kind(start: str) -> str | None:
+    """What something that begins so is, if it is no text."""
+    head = start[:4096]
+    named = next((kind for kind, magic in _FORMATS.items() if re.match(magic, head, re.DOTALL)), None)
+    is_binary = len(_CONTROL.findall(head)) > max(4, len(head) // 50) and "[safefit] " not in head
+    return named or ("a binary file" if is_binary else None)
 
 
 def blocks_of(text: str) -> Iterator[str]:
@@ -36,9 +87,10 @@ def blocks_of(text: str) -> Iterator[str]:
 
 
 def blocks_of_file(path: Path, overlap: int = _OVERLAP) -> Iterator[str]:
-    with open(path, "rb") as file:
-        encoding = json.detect_encoding(file.read(4))
-    with open(path, encoding=encoding, errors="replace") as file:
+    with open(path, "rb") as raw:
+        start = raw.peek(4)
+        encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), "utf-8-sig")
+        file = io.TextIOWrapper(raw, encoding, errors="replace")
         before = ""
         for block in iter(lambda: file.read(BLOCK_CHARACTERS), ""):
             yield _clean(before + block)
@@ -60,7 +112,16 @@ def has_fatal_line(text: str) -> bool:
 
 
 def has_exception(text: str) -> bool:
-    return _EXCEPTION.search(text) is not None
+    """Python goes on from one that it says it ignored, which is common in destructors at exit."""
+    text = _IGNORED.sub("", text)
+    return bool(_EXCEPTION.search(text) or _OTHER_FAILURE.search(text))
+
+
+def ends_well(text: str) -> bool:
+    """Whether the last thing in it is training, or an exception that Python ignored."""
+    text = text.rstrip()
+    is_ignored = any(match.end() == len(text) for match in _IGNORED.finditer(text))
+    return is_ignored or _PROGRESS.search(text.rpartition("\n")[2][-500:]) is not None
 
 
 def last_error(text: str) -> str:

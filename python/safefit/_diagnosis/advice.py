@@ -1,0 +1,79 @@
+"""What to do about a cause: first what the log's own words allow, then the cause's general steps. Pure."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Iterator, Sequence
+
+from .._dialect import Dialect
+from . import text
+from .rules import Findings, Rule, all_rules, knowledge
+
+_MESSAGE_LINES = 12
+_MAX_QUOTED = 2
+_NEXT_MESSAGE = re.compile(r".{0,100}\w:\d+\] |Traceback|File \"|During handling")
+_SENTENCE_END = re.compile(r"(?<=[.!])\s+(?=[A-Z(])|\n+")
+
+
+def is_from_jax(findings: Findings) -> bool:
+    return "from-jax" in findings.lines and "from-tensorflow" not in findings.lines
+
+
+def steps(
+    verdict: Rule, blamed: Sequence[str], findings: Findings, dialect: Dialect, *, in_session: bool
+) -> list[str]:
+    cures = list(_cures(verdict.cause, blamed, findings))
+    exact = [step for step, _ in cures]
+    if any(is_enough for _, is_enough in cures):
+        return exact
+    general = _general(verdict, findings)
+    if in_session:
+        general = [step for step in general if isinstance(step, str) and "{bisect}" not in step]
+    return exact + _stated(blamed, findings.tail) + [_spelled(step, dialect) for step in general]
+
+
+def _cures(cause: str, blamed: Sequence[str], findings: Findings) -> Iterator[tuple[str, bool]]:
+    """The first cure that fits, of each group."""
+    for group in knowledge("cures")["named"].values():
+        for cure in group["cures"] if cause in group["causes"] else ():
+            where = [*blamed, findings.tail] if cure.get("anywhere") else blamed
+            match = next(filter(None, (re.search(cure["pattern"], part) for part in where)), None)
+            if match:
+                yield match.expand(cure["advice"]), cure.get("enough", False)
+                break
+
+
+def _stated(blamed: Sequence[str], tail: str) -> list[str]:
+    """The sentences in which a message gives its own cure."""
+    about, found = knowledge("cures")["stated"], []
+    for line in blamed:
+        start = tail.rfind(line[:200])
+        first, *rest = (tail[start : start + 3000] if start >= 0 else line).split("\n")[:_MESSAGE_LINES]
+        end = next((index for index, other in enumerate(rest) if _NEXT_MESSAGE.match(other)), len(rest))
+        # A line that begins in lower case goes on with the sentence before it.
+        message = re.sub(r"\n(?=[a-z])", " ", "\n".join([re.sub(r"^.*?:\d+\] ", "", first), *rest[:end]]))
+        for sentence in _SENTENCE_END.split(message):
+            if re.search(about["pattern"], sentence) and not re.search(about["unless"], sentence):
+                found.append(f"The message gives a cure: {text.shorten(sentence)}")
+    return list(dict.fromkeys(found))[:_MAX_QUOTED]
+
+
+def _general(verdict: Rule, findings: Findings) -> list[Any]:
+    if verdict.advice:
+        return list(verdict.advice)
+    about = knowledge("causes")[verdict.cause]
+    general = list(about["advice"])
+    if is_from_jax(findings) and "for_jax" in about:
+        general = [*about["for_jax"], *(step for step in general if isinstance(step, dict))]
+    advised = [step.get("settings") for step in general if isinstance(step, dict)]
+    if verdict.remedies and verdict.remedies[0] not in advised:
+        general.insert(0, {"text": "Try", "settings": verdict.remedies[0]})
+    quieting = (r for r in all_rules() if r.cause == "none" and r.remedies and r.id in findings.lines)
+    return general + [{"text": f"{r.summary} To remove it", "settings": r.remedies[0]} for r in quieting]
+
+
+def _spelled(step: Any, dialect: Dialect) -> str:
+    if isinstance(step, str):
+        return step.format(doctor=dialect.doctor, bisect=dialect.bisect)
+    code = dialect.settings(step["settings"]) if "settings" in step else dialect.control(step["control"])
+    return f"{step['text']}: `{code}`."

@@ -1,0 +1,197 @@
+"""Messages as libraries print them and users paste them. None is the example of its rule."""
+
+import gzip
+import html
+import lzma
+import random
+
+import pytest
+from safefit import SafefitError, diagnose
+from safefit._diagnosis import engine, text
+from safefit._diagnosis.diagnosis import Evidence
+from safefit._dialect import R
+
+LADDER = [{"xla": False}, {"grappler": False}, {"device": "cpu"}]
+BAR = "20/20 - 1s - loss: 0.31 - accuracy: 0.9\n"
+PLUG_INS = "/env/site-packages/tensorflow-plugins"
+METAL = (
+    f"NotFoundError: dlopen({PLUG_INS}/libmetal_plugin.dylib, 0x0006): Library not loaded: @rpath/_pywrap.so"
+)
+
+
+def raised(message, **evidence):
+    return engine.diagnose([message], Evidence(failed=True, raised=True, **evidence), R)
+
+
+@pytest.mark.parametrize(
+    ("message", "cause"),
+    [
+        ("InvalidArgumentError: No DNN in stream executor. [Op:Conv2D]", "cuda-library-missing"),
+        ("InternalError: Dnn is not supported [Op:CudnnRNNV3]", "cuda-library-missing"),
+        ("InternalError: Failed to initialize BLAS support", "gpu-out-of-memory"),
+        ("NotFoundError: No algorithm worked!  Error messages:", "gpu-out-of-memory"),
+        ("InternalError: Blas xGEMV launch failed : a.shape=[1,9,2]", "gpu-out-of-memory"),
+        ("Failed to allocate request for 2.00GiB (2147483648B) on device ordinal 0", "gpu-out-of-memory"),
+        ("InternalError: Autotuning failed for HLO: %fusion = f32[8]", "graph-compiler-failure"),
+        ("FailedPreconditionError: DNN library initialization failed.", "cuda-version-mismatch"),
+        ("F0000 00:00:17.2  81 remapper.cc:90] Check failed: n > 0", "graph-compiler-failure"),
+        ("F1227 10:01:17.2  81 ir_emitter_unnested.cc:90] Unreachable", "graph-compiler-failure"),
+        ("LLVM ERROR: ptx87 is required for target sm_120", "gpu-arch-unsupported"),
+        ("MLIR translation rule for primitive 'eigh' not found for platform METAL", "backend-plugin-failure"),
+        ("NotFoundError: No registered 'ReadFile' OpKernel for GPU devices", "model-or-data-error"),
+    ],
+)
+def test_a_failure_of_the_stack_has_a_cause_and_a_remedy(message, cause):
+    found = raised(message)
+    assert (found.cause, bool(found.remedies)) == (cause, True)
+
+
+def test_rs_limit_on_memory():
+    assert raised("Error: vector memory limit of 16.0 Gb reached").cause == "host-out-of-memory"
+
+
+@pytest.mark.parametrize(
+    ("kind", "remedies"),
+    [
+        ("InternalError", LADDER),
+        ("FailedPreconditionError", LADDER),
+        ("UnknownError", LADDER),
+        ("jax.errors.JaxRuntimeError: INTERNAL", LADDER),
+        ("ResourceExhaustedError", [{"gpu_memory": "growth"}, *LADDER]),
+        ("XlaRuntimeError: RESOURCE_EXHAUSTED", [{"gpu_memory": "growth"}, *LADDER]),
+    ],
+)
+def test_an_unknown_error_gets_the_ladder_only_beside_a_gpu(kind, remedies):
+    found = raised(f"{kind}: something new", gpu_present=True)
+    assert (found.confidence, found.remedies) == ("low", remedies)
+    assert raised(f"{kind}: something new").remedies == []
+
+
+def test_an_error_in_the_users_generator_gets_no_ladder():
+    found = raised("UnknownError: OSError: bad image\n\t [[{{node PyFunc}}]]", gpu_present=True)
+    assert (found.cause, found.remedies) == ("model-or-data-error", [])
+
+
+@pytest.mark.parametrize(
+    ("ending", "cause"),
+    [
+        ("crash SIGKILL cause=killed", "killed"),
+        ("crash SIGKILL cause=host-out-of-memory", "host-out-of-memory"),
+        ("timeout cause=time-limit", "time-limit"),
+        ("timeout SIGKILL cause=hang", "hang"),
+        ("crash exit status 3 cause=unknown", "unknown"),
+        ("crash SIGKILL", "killed"),
+        ("timeout SIGKILL", "hang"),
+        ("crash SIGILL", "illegal-instruction"),
+        ("crash cause=from-a-later-release", "unknown"),
+    ],
+)
+@pytest.mark.parametrize("padding", [0, text.BLOCK_CHARACTERS - 55])
+def test_safefits_own_log_gives_its_first_failure(ending, cause, padding):
+    first = f"[safefit] attempt 1\n{'.' * padding}\n[safefit] attempt 1: {ending}\n"
+    second = "[safefit] attempt 2\nstd::bad_alloc\n[safefit] attempt 2: crash SIGABRT\n"
+    assert diagnose(first).cause == diagnose(first + second).cause == cause
+
+
+@pytest.mark.parametrize(
+    "prefix",
+    ["#> ", "## ", "> ", "    ", "2025-03-01T10:15:00.1234567Z ", "[10:15:00] ", "web-1  | ", "[rank0]: "],
+)
+@pytest.mark.parametrize(
+    "log",
+    [
+        "Error in fit(model) : object 'x' not found\nin step 2",
+        "F a.cc:1] it is over\nin step 2",
+        "Could not load library\nlibcudnn_ops.so.9",
+    ],
+)
+def test_a_prefix_on_each_line_changes_nothing(prefix, log):
+    pasted = "".join(f"{prefix}{line}\n" for line in log.splitlines())
+    assert diagnose(pasted).cause == diagnose(log).cause != "none"
+
+
+@pytest.mark.parametrize("change", [html.escape, lambda line: line.replace("'", "’")])
+def test_other_quotes_change_nothing(change):
+    assert (
+        diagnose(change("AttributeError: module 'keras' has no attribute 'ops'")).cause
+        == "python-environment"
+    )
+
+
+@pytest.mark.parametrize(
+    "log", ["The kernel appears to have died.", "R Session Aborted", "Kernel died, restarting"]
+)
+def test_a_front_ends_notice_of_death_is_a_failure(log):
+    assert diagnose(log).cause == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (gzip.compress(b"Killed"), "Unpack it"),
+        (lzma.compress(b"Killed"), "Unpack it"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "an image"),
+        (b"\xff\xd8\xff\xe0\0\x10JFIF\0", "an image"),
+        (b"%PDF-1.7\n1 0 obj", "a PDF"),
+        (bytes(random.Random(1).choices(range(256), k=2000)), "plain text"),
+    ],
+    ids=range(6),
+)
+def test_what_is_no_text_is_refused(tmp_path, content, words):
+    (tmp_path / "log").write_bytes(content)
+    with pytest.raises(SafefitError, match=words):
+        diagnose(tmp_path / "log")
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "E meta_optimizer.cc:961] layout failed: INVALID_ARGUMENT: Size of values 0\n",
+        "W nvptx_compiler.cc:70] Can't find ptxas binary in ${CUDA_DIR}/bin.\n",
+        f"I cuda_driver.cc:1] failed to allocate 2.00G from device: CUDA_ERROR_OUT_OF_MEMORY\n{BAR}",
+        f"{BAR}MeanSquaredError: 0.25\n",
+        f"{BAR}Exception ignored in: f\nTraceback (most recent call last):\n  File x\nTypeError: None\n",
+        "W0000 00:00:1.0 1 constant_folding.cc:12] Skipped a node\n",
+    ],
+)
+def test_what_a_run_goes_on_from_is_no_alarm(log):
+    assert diagnose(log).cause == "none"
+
+
+@pytest.mark.parametrize(
+    ("log", "words"),
+    [
+        (
+            "Could not load library libcudnn_cnn_infer.so.8. Error: libcuda.so: cannot open shared object",
+            "The missing library is libcuda.so.",
+        ),
+        (METAL, "pip uninstall tensorflow-metal"),
+        (f"NotFoundError: {PLUG_INS}/libacme.so: undefined symbol: TF_New", "Remove the plug-in libacme.so"),
+        (
+            f"[safefit] Illegal instruction (a deliberate trap: 0f 0b) in {PLUG_INS}/libacme.so",
+            "Remove the plug-in libacme.so",
+        ),
+        ("A module that was compiled using NumPy 1.x cannot be run in\nNumPy 2.0.2", 'pip install "numpy<2"'),
+        (
+            "F a.cc:1] Unknown flag in XLA_FLAGS: --xla_tpyo",
+            "--xla_tpyo in the environment variable XLA_FLAGS",
+        ),
+        (
+            "ValueError: Your currently installed version of Keras is Keras 3. Please install the\n"
+            "backwards-compatible tf-keras package with `pip install tf-keras`.",
+            "Please install the backwards-compatible tf-keras package with `pip install tf-keras`.",
+        ),
+    ],
+)
+def test_the_first_advice_is_the_exact_cure(log, words):
+    assert words in diagnose(log, crashed=True).advice[0]
+
+
+def test_no_setting_is_offered_for_a_plug_in_that_breaks_the_import():
+    found = diagnose(METAL)
+    assert (found.cause, found.remedies, "cpu" in str(found)) == ("backend-plugin-failure", [], False)
+
+
+def test_a_log_from_jax_gets_advice_for_jax():
+    found = diagnose("jaxlib.xla_extension.XlaRuntimeError: INTERNAL: no kernel image is available")
+    assert ("this JAX" in found.summary.replace("This", "this"), "TensorFlow" in str(found)) == (True, False)

@@ -4,7 +4,7 @@ import sys
 import pytest
 import safefit
 from safefit._dialect import R
-from safefit._doctor import findings, requirements
+from safefit._doctor import findings, requirements, versions
 
 
 @pytest.mark.slow
@@ -95,3 +95,82 @@ def test_library_names_by_version_and_system():
 def test_a_gpu_is_held_against_the_build(gpu, status):
     facts = {"nvml": {"gpus": [{"name": "G", **gpu}]}, "capabilities": [60, 70, 80, 89, 90]}
     assert [finding.status for finding in findings.hardware(facts)] == [status]
+
+
+@pytest.mark.parametrize(
+    ("version", "words"),
+    [
+        ("2.16.2", '"tensorflow-metal<1.2"'),
+        ("2.19.1", '"tensorflow-metal==1.2.0"'),
+        ("2.21.0", "Stay on the CPU"),
+    ],
+)
+def test_metal_is_advised_only_where_it_loads(version, words):
+    facts = {
+        "python": {"version": "3.11.9", "path": "python"},
+        "system": {"name": "Darwin", "machine": "arm64", "avx": False},
+        "packages": {"tensorflow": version},
+        "has_tensorflow": True,
+    }
+    assert words in list(findings.installation(facts, R))[-1].fix
+
+
+@pytest.mark.parametrize(
+    ("requirement", "is_met"),
+    [
+        ("numpy (<2.0.0,>=1.23.5)", False),
+        ("numpy>=1.26", True),
+        ("numpy~=2.0.0", False),
+        ("numpy~=2.0", True),
+        ("numpy==2.1.*", True),
+        ("numpy!=2.1.0,<3.0.0dev", False),
+        ('numpy<2; python_version <= "3.11"', False),
+        ('numpy<2; python_version >= "3.12"', True),
+        ("numpy<2; extra == 'and-cuda'", True),
+        ("absent", False),
+    ],
+)
+def test_a_requirement_is_held_against_what_is_installed(requirement, is_met):
+    assert (list(versions.unmet([requirement], {"numpy": "2.1"}, "3.11.9")) == []) == is_met
+
+
+def failure_with(tmp_path, files):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path], check=True)
+    for name, content in files.items():
+        path = next(tmp_path.rglob("site-packages")) / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(content)
+    (failure,) = (f for f in safefit.doctor(next(tmp_path.glob("*/python"))).findings if f.status == "fail")
+    return failure
+
+
+def test_the_fix_for_a_wrong_version_is_the_command_from_the_metadata(tmp_path):
+    files = {
+        "tensorflow.py": "raise ImportError('numpy.core.multiarray failed to import')",
+        "tensorflow-2.15.1.dist-info/METADATA": "Requires-Dist: numpy (<2.0.0,>=1.23.5)\nRequires-Dist: z\n",
+        "numpy-2.1.0.dist-info/METADATA": "",
+    }
+    assert failure_with(tmp_path, files).fix.endswith('python" -m pip install "numpy<2.0.0,>=1.23.5"')
+
+
+def test_a_plug_in_that_does_not_load_is_named_with_its_package(tmp_path):
+    files = {
+        "tensorflow.py": "import ctypes; ctypes.CDLL(__file__[:-3] + '-plugins/libacme.so')",
+        "tensorflow-plugins/libacme.so": "",
+        "acme_gpu-1.0.dist-info/RECORD": "tensorflow-plugins/libacme.so,,",
+    }
+    failure = failure_with(tmp_path, files)
+    assert (failure.cause, failure.fix.endswith("pip uninstall acme-gpu")) == ("backend-plugin-failure", True)
+
+
+def test_a_fault_that_fails_several_checks_is_told_once():
+    same = [findings.Finding(check, "fail", f"It aborts.\n{check}", "unknown", "Fix.") for check in "ABC"]
+    first, passed = findings.once([*same, findings.Finding("D", "ok", "It trains.")])
+    assert (first.check, "So do: B, C." in first.message, passed.check) == ("A", True, "D")
+
+
+@pytest.mark.slow
+def test_a_mistyped_flag_is_one_failure_whose_fix_names_the_variable(monkeypatch):
+    monkeypatch.setenv("TF_XLA_FLAGS", "--tf_xla_autojit=2")
+    (failure,) = (finding for finding in safefit.doctor().findings if finding.status == "fail")
+    assert failure.fix.startswith("Correct --tf_xla_autojit=2 in the environment variable TF_XLA_FLAGS")

@@ -70,6 +70,7 @@ class _Examination:
         self._python, self._folder = python, folder
         self._settings = {name: value for name, value in settings.items() if name != "device"}
         self._dialect = _frontend.current().dialect
+        self._facts: dict[str, Any] = {}
 
     def _probe(
         self, *arguments: str, python: str | None = None, **settings: Any
@@ -91,13 +92,16 @@ class _Examination:
                 check, "fail", job.record["error"] or "It gave no answer.", "python-environment", fix
             )
         diagnosis = Diagnosis(**job.record["last_diagnosis"])
-        return findings.failure(check, job.record["attempts"][-1], diagnosis, job.record["error"])
+        return findings.failure(
+            check, job.record["attempts"][-1], diagnosis, job.record["error"], self._facts
+        )
 
     def findings(self) -> Iterator[Finding]:
         facts, job = self._probe("system")
         if "has_tensorflow" not in facts:
             yield self._failure("Python", job)
             return
+        self._facts = facts
         yield from findings.installation(facts, self._dialect)
         for stage in ("nvidia", "driver", "opencl"):
             if stage == "nvidia":  # It needs safefit's own packages.
@@ -110,7 +114,7 @@ class _Examination:
         yield from findings.hardware(facts)
         if facts["has_tensorflow"]:
             yield from self._cuda(facts) if findings.gpus(facts) else ()
-            yield from self._training(facts)
+            yield from findings.once(self._training(facts))
 
     def _cuda(self, facts: dict[str, Any]) -> Iterator[Finding]:
         needs = requirements.of(findings.tensorflow_version(facts) or "0")
@@ -137,7 +141,10 @@ class _Examination:
                 answers["devices"], has_gpu=bool(findings.gpus(facts)), skipped=skipped
             )
         else:
-            yield self._failure("Devices", job)
+            failure = self._failure("Devices", job)
+            yield failure
+            if failure.cause == "bad-setting":  # It would end every other probe too.
+                return
         if any(device["type"] == "GPU" for device in answers.get("devices", ())):
             yield from self._train_each("GPU", list(models), (answers, job))
         yield from self._train_each("CPU", list(models), None)

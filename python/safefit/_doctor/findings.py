@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-from typing import Any, Iterator, Mapping
+import re
+from typing import Any, Iterable, Iterator, Mapping
 
 from .._config.parsers import format_size
 from .._diagnosis.diagnosis import Diagnosis
 from .._dialect import Dialect
-from . import requirements
+from . import requirements, versions
 
 Facts = Mapping[str, Any]
 _TENSORFLOWS = (
@@ -19,6 +20,7 @@ _PLUG_INS = (
     "tensorflow-metal", "tensorflow-directml", "tensorflow-directml-plugin", "tensorflow-rocm",
     "intel-extension-for-tensorflow", "ngraph-tensorflow-bridge", "plaidml", "openvino-tensorflow",
 )  # fmt: skip
+_LAST_WITH_METAL = (2, 19)
 _NO_DEVICE = 100  # CUDA_ERROR_NO_DEVICE
 _LOW_MEMORY_SHARE = 0.25
 
@@ -71,8 +73,24 @@ def installation(facts: Facts, dialect: Dialect) -> Iterator[Finding]:
     if plug_ins:
         yield Finding("Plug-ins", "ok", ", ".join(plug_ins))
     elif system["name"] == "Darwin" and system["machine"] == "arm64":
-        fix = "To use it, install tensorflow-metal."
-        yield Finding("Plug-ins", "warn", "Without Metal, Apple's GPU is not used.", "gpu-not-used", fix)
+        yield Finding(
+            "Plug-ins", "warn", "Without Metal, Apple's GPU is not used.", "gpu-not-used", _metal(facts)
+        )
+
+
+def _pip(facts: Facts) -> str:
+    return f'"{facts["python"]["path"]}" -m pip'
+
+
+def _metal(facts: Facts) -> str:
+    version = requirements.version(tensorflow_version(facts) or "0")
+    if version > _LAST_WITH_METAL:
+        return (
+            "Stay on the CPU: tensorflow-metal 1.2.0 is reported to break TensorFlow after 2.19. "
+            f'For the GPU, go back: {_pip(facts)} install "tensorflow==2.19.*" tensorflow-metal==1.2.0'
+        )
+    release = "==1.2.0" if version >= (2, 18) else "<1.2"
+    return f'To use it, run: {_pip(facts)} install "tensorflow-metal{release}"'
 
 
 def hardware(facts: Facts) -> Iterator[Finding]:
@@ -202,7 +220,9 @@ def devices(listed: list[dict[str, str]], *, has_gpu: bool, skipped: Diagnosis |
         yield Finding("Devices", "ok", f"{message} No GPU is in use, since none was found.")
 
 
-def failure(check: str, attempt: Mapping[str, Any], diagnosis: Diagnosis, error: str | None) -> Finding:
+def failure(
+    check: str, attempt: Mapping[str, Any], diagnosis: Diagnosis, error: str | None, facts: Facts
+) -> Finding:
     verb = {"crash": "It aborts" if attempt["signal"] == "SIGABRT" else "It crashes", "timeout": "It hangs"}
     how = verb.get(attempt["outcome"], "It fails") + (f" ({attempt['signal']})" if attempt["signal"] else "")
     lines = diagnosis.evidence[:2] or (error or "").splitlines()[:1]
@@ -210,8 +230,52 @@ def failure(check: str, attempt: Mapping[str, Any], diagnosis: Diagnosis, error:
     cause = "python-environment" if diagnosis.cause == "model-or-data-error" else diagnosis.cause
     summary = f" {diagnosis.summary}" if cause == diagnosis.cause else ""
     advice = [step for step in diagnosis.advice if "doctor" not in step and cause == diagnosis.cause]
-    fix = " ".join(advice) or "Install TensorFlow into a new, empty environment."
+    said = " ".join([*diagnosis.evidence, error or ""])
+    exact = _remove_plug_in(facts, diagnosis, said) or _meet_requirements(facts, cause, said)
+    fix = exact or " ".join(advice) or "Install TensorFlow into a new, empty environment."
     return Finding(check, "fail", "\n         ".join([f"{how}.{summary}", *lines]), cause, fix)
+
+
+def _remove_plug_in(facts: Facts, diagnosis: Diagnosis, said: str) -> str | None:
+    """The one that the log names or, where it shows only that one failed to load, each that there is."""
+    plug_ins = facts.get("plug_ins", {})
+    named = [path for path in plug_ins if re.split(r"[/\\]", path)[-1] in said]
+    is_at_load = diagnosis.cause == "backend-plugin-failure" and not diagnosis.remedies
+    steps = [
+        f"{_pip(facts)} uninstall {plug_ins[path]}" if plug_ins[path] else f"move {path} out of that folder"
+        for path in named or (plug_ins if is_at_load else ())
+    ]
+    return f"Remove the plug-in: {', or '.join(dict.fromkeys(steps))}" if steps else None
+
+
+def _meet_requirements(facts: Facts, cause: str, said: str) -> str | None:
+    """Only after a failure, since many working installations are at odds with their metadata."""
+    if cause not in ("library-conflict", "python-environment", "unknown") or "requires" not in facts:
+        return None
+    asked = [line for name in (*_TENSORFLOWS, "keras") for line in facts["requires"].get(name, ())]
+    unmet = list(versions.unmet(asked, facts["packages"], facts["python"]["version"]))
+    words = set(re.findall(r"[a-z0-9]+", said.lower()))
+    named = [u for u in unmet if words >= set(u.name.split("-")) - {"py"}]
+    chosen = [u for u in unmet if u.installed or u in named]
+    if not chosen:
+        return None
+    found = ", ".join(f"{u.name} is {u.installed or 'missing'}" for u in chosen)
+    wanted = " ".join(f'"{u.name}{u.wanted}"' for u in chosen)
+    return f"TensorFlow's own requirements are not met: {found}. Run: {_pip(facts)} install {wanted}"
+
+
+def once(found: Iterable[Finding]) -> list[Finding]:
+    """A fault that fails several checks is told at the first, which names the others."""
+    groups: dict[Any, list[Finding]] = {}
+    for index, finding in enumerate(found):
+        # The lines quoted under the first differ in their times and frames.
+        same = (finding.cause, finding.fix, finding.message.partition("\n")[0])
+        groups.setdefault(same if finding.status == "fail" else index, []).append(finding)
+    merged = []
+    for first, *others in groups.values():
+        also = f"\n         So do: {', '.join(other.check for other in others)}." if others else ""
+        merged.append(dataclasses.replace(first, message=first.message + also))
+    return merged
 
 
 def _driver_cuda(facts: Facts) -> tuple[int, int]:

@@ -51,6 +51,28 @@ def _packages() -> Dict[str, str]:
     return found
 
 
+def _installed(file_name: str) -> Dict[str, str]:
+    """That file of each package's metadata, for the packages that bear on TensorFlow."""
+    found: Dict[str, str] = {}
+    for folder in filter(os.path.isdir, sys.path):
+        for path in glob.glob(os.path.join(glob.escape(folder), "*.dist-info", file_name)):
+            name = os.path.basename(os.path.dirname(path)).split("-")[0].lower().replace("_", "-")
+            if file_name == "RECORD" or name.startswith(("tensorflow", "tf-", "keras")):
+                found.setdefault(name, _read(glob.escape(path)))
+    return found
+
+
+def _plug_ins() -> Dict[str, Optional[str]]:
+    """Each library that TensorFlow loads as it is imported, with the package that it came in."""
+    patterns = (
+        os.path.join(glob.escape(folder), "tensorflow-plugins", "*.*") for folder in sys.path if folder
+    )
+    paths = [p for pattern in patterns for p in glob.glob(pattern) if re.search(r"\.(so|dylib|dll)", p)]
+    records = _installed("RECORD") if paths else {}
+    entries = {path: "tensorflow-plugins/" + os.path.basename(path) for path in paths}
+    return {path: next((name for name in records if entries[path] in records[name]), None) for path in paths}
+
+
 def _has_avx() -> Optional[bool]:
     if sys.platform == "win32":
         # Older Windows answers no to features that it has not heard of.
@@ -84,6 +106,9 @@ def system() -> None:
     answer("python", {"version": platform.python_version(), "path": sys.executable})
     answer("system", {"name": platform.system(), "machine": platform.machine(), "avx": _has_avx()})
     answer("packages", _packages())
+    metadata = _installed("METADATA")
+    answer("requires", {name: re.findall(r"(?m)^Requires-Dist: (.*)", metadata[name]) for name in metadata})
+    answer("plug_ins", _plug_ins())
     answer("has_tensorflow", folder is not None)
     if folder is None:
         return

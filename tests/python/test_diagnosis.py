@@ -21,7 +21,8 @@ HARMLESS = [rule for rule in all_rules() if rule.cause == "none"]
 
 
 def log_of(rule):
-    return f"{GPU if rule.needs else ''}Epoch 1/5\n{rule.example}\n"
+    context = {None: "", "gpu": GPU, "plug-in": "Metal device set to: Apple M2\n"}[rule.needs]
+    return f"{context}Epoch 1/5\n{rule.example}\n"
 
 
 @pytest.mark.parametrize("rule", FAILURES, ids=lambda rule: rule.id)

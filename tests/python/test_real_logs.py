@@ -152,6 +152,8 @@ def test_what_is_no_text_is_refused(tmp_path, content, words):
         f"{BAR}MeanSquaredError: 0.25\n",
         f"{BAR}Exception ignored in: f\nTraceback (most recent call last):\n  File x\nTypeError: None\n",
         "W0000 00:00:1.0 1 constant_folding.cc:12] Skipped a node\n",
+        "WARNING:tensorflow:Entity <f> could not be transformed. Cause: AssertionError: Bad argument\n",
+        "Unable to initialize backend 'tpu': module 'jaxlib.xla_extension' has no attribute 'client'\n",
     ],
 )
 def test_what_a_run_goes_on_from_is_no_alarm(log):
@@ -195,3 +197,26 @@ def test_no_setting_is_offered_for_a_plug_in_that_breaks_the_import():
 def test_a_log_from_jax_gets_advice_for_jax():
     found = diagnose("jaxlib.xla_extension.XlaRuntimeError: INTERNAL: no kernel image is available")
     assert ("this JAX" in found.summary.replace("This", "this"), "TensorFlow" in str(found)) == (True, False)
+
+
+def test_a_flags_bad_value_is_not_blamed_on_the_wrong_variable():
+    found = diagnose(
+        "F0000 00:00:1.0 1 parse_flags_from_env.cc:220] Check failed: Parse() Flag parsing failed."
+    )
+    assert (found.cause, "TF_XLA_FLAGS and XLA_FLAGS" in found.advice[0]) == ("bad-setting", True)
+
+
+def test_a_plug_in_that_crashes_as_it_loads_is_known_by_the_stack():
+    stack = (
+        'File "/e/load_library.py", line 1 in load_library\nFile "/e/{}/__init__.py", line 4 in <module>\n'
+    )
+    causes = [diagnose(stack.format(caller), -11).cause for caller in ("tensorflow", "own")]
+    assert causes == ["backend-plugin-failure", "unknown"]
+
+
+def test_a_missing_operation_is_the_plug_ins_where_one_is_in_use():
+    error = "NotFoundError: No registered 'RngReadAndSkip' OpKernel for 'GPU' devices\n"
+    causes = [
+        diagnose(device + error).cause for device in ("", "-> physical PluggableDevice (name: METAL)\n")
+    ]
+    assert causes == ["model-or-data-error", "backend-plugin-failure"]

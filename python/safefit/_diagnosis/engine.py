@@ -29,7 +29,7 @@ _SUSPECTS = {
 _USUAL_SUSPECTS = ["library-conflict", "host-out-of-memory", "graph-compiler-failure"]
 _GPU_SUSPECTS = ["cuda-library-missing", "gpu-out-of-memory", "cuda-version-mismatch"]
 _MAX_EVIDENCE = 4
-_WEAK_RANK = 2
+_LEAST_FATAL_RANK = {"high": 3, "medium": 3, "low": 4}
 _NATIVE_ENDINGS = ("abort", "memory", "instruction", "arithmetic", "stack")
 _RAISED_CAUSES = ("model-or-data-error", "python-environment", "non-finite-loss")
 
@@ -51,7 +51,8 @@ def diagnose_any(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) ->
 def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosis:
     ending = _ending(findings.tail, evidence)
     has_gpu = bool(evidence.gpu_present or findings.lines.keys() & {"gpu-found", "gpu-in-use"})
-    matched = [r for r in all_rules() if r.id in findings.lines and (has_gpu or r.needs != "gpu")]
+    present = {None: True, "gpu": has_gpu, "plug-in": "plugin-in-use" in findings.lines}
+    matched = [r for r in all_rules() if r.id in findings.lines and present[r.needs]]
     failed = _has_failed(findings, evidence, ending, matched)
     candidates = [r for r in matched if r.cause != "none" and (failed or r.survivable)]
     if ending in _NATIVE_ENDINGS:
@@ -131,7 +132,7 @@ def _has_failed(findings: Findings, evidence: Evidence, ending: str | None, matc
     if text.ends_well(findings.tail):
         is_fatal = any(text.has_fatal_line(line) for rule in faults for line in findings.lines[rule.id])
     else:
-        is_fatal = any(rule.rank > _WEAK_RANK or rule.cause == "unknown" for rule in faults)
+        is_fatal = any(r.rank >= _LEAST_FATAL_RANK[r.confidence] or r.cause == "unknown" for r in faults)
     return (
         is_fatal
         or ending is not None

@@ -4,7 +4,8 @@
 #   after       a regular expression for what comes just before the phrase, in the same form as `then`
 #   then        a regular expression for what follows the phrase, in lower case without white space
 #   rank        the highest wins: root causes 7 to 10, their symptoms 4 to 6, weak hints below (default 5)
-#   needs       gpu: it counts only where a GPU is known to be present
+#               A weak hint, or a rank of 3 with low confidence, does not by itself show that a run failed
+#   needs       gpu or plug-in: it counts only where one is known to be present
 #   survivable  it counts even in a run that did not fail
 #   raised      it is an exception, so a process that died of a signal had survived it
 #   summary, advice, remedies, caution   replace those of the cause
@@ -308,6 +309,7 @@ gpu-out-of-memory:
   - failed to allocate the scratch space
   - CUDA out of memory
   - 'failed: out of memory'
+  - bytes for new constant
   rank: 5
   source: 'CUDA driver API: CUresult'
   example: 'failed to allocate 2.00G from device: CUDA_ERROR_OUT_OF_MEMORY'
@@ -368,6 +370,16 @@ gpu-out-of-memory:
   remedies: [{gpu_memory: growth}, {xla: false}, {grappler: false}, {device: cpu}]
   source: "TensorFlow: python/framework/errors_impl.py, and JAX's status codes"
   example: 'ResourceExhaustedError: Graph execution error:'
+- id: exhausted
+  says: [ResourceExhaustedError, 'Resource exhausted: failed to allocate', 'RESOURCE_EXHAUSTED: failed to allocate']
+  summary: Memory ran out. If a GPU was in use, it is most likely the GPU's.
+  raised: true
+  rank: 2
+  confidence: low
+  remedies: []
+  suspects: [host-out-of-memory]
+  source: 'TensorFlow: core/framework/op_kernel.cc, in a log that names no device'
+  example: 'RESOURCE_EXHAUSTED: failed to allocate memory'
 host-out-of-memory:
 - id: oom-host
   says: [by allocator cpu, by allocator mklcpu, Allocator (mklcpu) ran out of memory]
@@ -435,6 +447,15 @@ host-out-of-memory:
   suspects: [killed]
   source: Unix shells, in several languages
   example: '12/50 [====>...] - loss: 0.3Killed'
+- id: killed-in-script
+  says: [Killed]
+  after: line\d+:\d+
+  summary: The process was killed, which on Linux nearly always means that main memory ran out.
+  rank: 4
+  confidence: medium
+  suspects: [killed]
+  source: bash, for a command of a script
+  example: 'run.sh: line 3:  811 Killed  ./train --epochs 9'
 gpu-runtime-fault:
 - id: illegal-address
   says:
@@ -497,6 +518,23 @@ gpu-runtime-fault:
   suspects: [gpu-out-of-memory, cuda-version-mismatch]
   source: 'XLA: stream_executor/cuda/cuda_dnn.cc'
   example: CUDNN_STATUS_EXECUTION_FAILED in cuda_dnn.cc
+- id: cuda-check
+  says: [cudaSuccess, CUDA_SUCCESS, CUDNN_STATUS_SUCCESS, CUBLAS_STATUS_SUCCESS, Unexpected CUDA error]
+  after: checkfailed.*
+  summary: A call to CUDA failed, and TensorFlow aborted.
+  rank: 4
+  confidence: low
+  suspects: [driver-problem, cuda-version-mismatch]
+  source: 'XLA: stream_executor/cuda'
+  example: 'F cuda_driver.cc:1] Check failed: CUDA_SUCCESS == cuCtxSetCurrent(context)'
+- id: cudnn-status
+  says: [CUDNN_STATUS_INTERNAL_ERROR, CUDNN_STATUS_BAD_PARAM, CUDNN_STATUS_NOT_SUPPORTED, CUBLAS_STATUS_NOT_SUPPORTED]
+  summary: cuDNN or cuBLAS could not run an operation.
+  rank: 2
+  confidence: low
+  suspects: [gpu-out-of-memory, cuda-version-mismatch]
+  source: 'cuDNN and cuBLAS: status codes'
+  example: 'E dnn.cc:1] CUDNN_STATUS_BAD_PARAM'
 illegal-instruction:
 - id: missing-instructions
   says: [aren't available on your machine, built using AVX instructions]
@@ -704,14 +742,22 @@ backend-plugin-failure:
   source: 'TensorFlow: __init__.py, and the system loader'
   example: 'NotFoundError: /env/tensorflow-plugins/libplug.so: undefined symbol: TF_Gone'
 - id: plugin-load-frame
-  says: [load_library(_plugin_dir), in load_pluggable_device_library, in load_library File]
-  then: (?!")|"[^"]*tensorflow.__init__\.py
+  says: [load_library(_plugin_dir), in load_pluggable_device_library]
   summary: *plugin-load
   rank: 9
   remedies: []
   advice: *remove-plugin
   source: 'TensorFlow: __init__.py, in a traceback'
   example: _ll.load_library(_plugin_dir)
+- id: plugin-load-stack
+  says: [in load_library]
+  then: (?=file"[^"]*tensorflow.__init__\.py",line\d+in)
+  summary: *plugin-load
+  rank: 9
+  remedies: []
+  advice: *remove-plugin
+  source: "TensorFlow: __init__.py, in Python's stack at a crash"
+  example: in load_library File "/env/tensorflow/__init__.py", line 441 in <module>
 - id: plugin-trap
   says: ['Illegal instruction (a deliberate trap']
   then: '[^"]*?(tensorflow-plugins|jax_plugins)'
@@ -740,6 +786,19 @@ backend-plugin-failure:
   remedies: [{xla: false}, {device: cpu}]
   source: 'XLA: stream_executor/platform_manager.cc'
   example: 'NOT_FOUND: could not find registered platform with id: 0x1'
+- id: plugin-kernel
+  says:
+  - OpKernel for GPU devices
+  - OpKernel for 'GPU' devices
+  - no supported kernel for GPU devices
+  - Cannot assign a device for operation
+  - No OpKernel was registered to support Op
+  - failed to legalize operation
+  summary: The device's plug-in lacks an operation that the model uses.
+  needs: plug-in
+  rank: 6
+  source: 'TensorFlow: core/framework/op_kernel.cc, core/common_runtime/colocation_graph.cc'
+  example: No registered 'Bincount' OpKernel for 'GPU' devices
 - id: metal-assertion
   says:
   - MetalPerformanceShaders
@@ -766,6 +825,8 @@ backend-plugin-failure:
   - DirectML device has encountered an unrecoverable error
   - tfdml_plugin.dll
   - libtfdml_plugin
+  - GetDeviceRemovedReason
+  - ((HRESULT)
   summary: The DirectML plug-in failed, or Windows reset the GPU under it.
   rank: 9
   source: 'tensorflow-directml-plugin: tfdml/core/dml_common.h'
@@ -942,11 +1003,47 @@ python-environment:
   - Unable to locate conda environment
   - No matching distribution found for
   - Error in system2(python
+  - requires TensorFlow version
+  - requires TensorFlow >=
+  - Could not find a version that satisfies
+  - Could not find a Python environment
   summary: A package is missing, or of a version that does not go with the others.
   source: R, reticulate, pip and JAX
   example: jaxlib is version 0.4.1, but this version of jax requires version >= 0.4.7.
+- id: no-environment
+  says:
+  - Error in virtualenv_
+  - Error in conda_
+  - Error in use_python
+  - Error in use_virtualenv
+  - Error in use_condaenv
+  - Error in py_install
+  - Error in python_config
+  - Error in py_initialize
+  - Error in initialize_python
+  - Error in uv_get_or_create_env
+  - Error creating virtual environment
+  - Installing Python packages into a virtualenv is not
+  - Prerequisites for installing TensorFlow not available
+  - occurred installing packages into
+  - occurred creating conda environment
+  summary: R cannot make, find or start the Python environment.
+  source: reticulate and the R package tensorflow
+  example: 'Error in use_condaenv("tf") : not found'
+- id: jax-backend
+  says: ['RuntimeError: Unknown backend', 'RuntimeError: Unable to initialize backend']
+  summary: JAX cannot start the backend that was asked for.
+  rank: 4
+  confidence: low
+  suspects: [driver-problem, cuda-library-missing]
+  source: 'JAX: _src/xla_bridge.py'
+  example: 'RuntimeError: Unknown backend gpu'
 - id: failed-import
-  says: ['ImportError:', Error in py_module_import]
+  says:
+  - 'ImportError:'
+  - Error in py_module_import
+  - 'Error: Failed to import'
+  - 'ModuleNotFoundError:'
   summary: A Python package cannot be imported.
   rank: 4
   confidence: medium
@@ -982,6 +1079,7 @@ python-environment:
   - module 'jax
   - module 'ml_dtypes
   - module 'tf_keras
+  after: (?<!backend'tpu':)(?<!backend'rocm':)(?<!backend'cuda':)
   then: '[\w.]*''hasnoattribute'
   summary: The code was written for another version of this package.
   rank: 5
@@ -1081,6 +1179,13 @@ model-or-data-error:
   confidence: medium
   source: 'TensorFlow: core/framework/tensor_shape.cc'
   example: 'F tensor_shape.cc:1] Check failed: size >= 0 (-1 vs. 0)'
+- id: size-check
+  says: [work_element_count > 0, Asking for tensor of, Must have a one element tensor, d < dims()]
+  summary: An operation was given an empty or huge tensor, or one of the wrong rank, and TensorFlow aborted.
+  rank: 4
+  confidence: medium
+  source: 'TensorFlow: core/util/gpu_launch_config.h, core/framework/tensor.cc'
+  example: 'F tensor.cc:1] Check failed: 1 == NumElements() (1 vs. 3)Must have a one element tensor'
 - id: python-in-graph
   says: ['{{node PyFunc}}', '{{node EagerPyFunc}}']
   after: (?<!maybeterminated\.\[\[)
@@ -1094,6 +1199,7 @@ model-or-data-error:
   - Error while reading resource variable
   - Table not initialized
   - is not a directory
+  - ; Is a directory
   rank: 4
   confidence: medium
   source: 'TensorFlow and Keras: mistakes of the program, under a class that does not show it'
@@ -1106,15 +1212,11 @@ model-or-data-error:
   - InvalidArgumentError (see
   - 'KeyError:'
   - 'IndexError:'
-  - 'AttributeError:'
   - 'NameError:'
-  - AssertionError
   - 'UnboundLocalError:'
   - 'ZeroDivisionError:'
   - 'FileNotFoundError:'
-  - 'NotImplementedError:'
   - 'UnimplementedError:'
-  - OutOfRangeError
   - OperatorNotAllowedInGraphError
   - ConcretizationTypeError
   - 'RuntimeError: INVALID_ARGUMENT'
@@ -1123,6 +1225,29 @@ model-or-data-error:
   confidence: medium
   source: Python and TensorFlow
   example: 'ValueError: Unknown loss function'
+- id: other-exception
+  says:
+  - 'RuntimeError:'
+  - 'OSError:'
+  - 'IOError:'
+  - 'PermissionError:'
+  - 'OverflowError:'
+  - 'RecursionError:'
+  - 'UnicodeDecodeError:'
+  - 'NotFoundError:'
+  - 'DataLossError:'
+  - 'FailedPreconditionError:'
+  - 'InaccessibleTensorError:'
+  - 'AttributeError:'
+  - AssertionError
+  - 'NotImplementedError:'
+  - OutOfRangeError
+  then: (?!internal|unknown|resource|failed_pre)
+  rank: 3
+  confidence: low
+  advice: [Read the error and its traceback. It shows no known fault of the installation.]
+  source: Python and TensorFlow
+  example: 'DataLossError: corrupted record at 12'
 non-finite-loss:
 - id: nan-loss
   says:
@@ -1153,7 +1278,6 @@ bad-setting:
   - environment variable "XLA_FLAGS"
   - for flag xla_
   - Illegal value for --xla_
-  - Flag parsing failed
   summary: XLA_FLAGS holds a flag that this TensorFlow does not accept.
   rank: 9
   remedies: [{xla: false}]
@@ -1161,6 +1285,13 @@ bad-setting:
   caution: The wrong flag is still set, and will end any job that uses XLA.
   source: 'XLA: parse_flags_from_env.cc'
   example: 'F0000 00:00:1.0 1 parse_flags_from_env.cc:234] Unknown flag in XLA_FLAGS: --xla_typo'
+- id: flag-value
+  says: [Flag parsing failed]
+  summary: A flag in TF_XLA_FLAGS or XLA_FLAGS has a value that this TensorFlow does not accept.
+  rank: 8
+  advice: [Correct or unset the environment variables TF_XLA_FLAGS and XLA_FLAGS.]
+  source: 'XLA: parse_flags_from_env.cc, which does not name the variable'
+  example: 'F parse_flags_from_env.cc:220] Flag parsing failed.'
 - id: variable
   says: [Failed to parse the env-var, Invalid value for env-var]
   summary: An environment variable has a value that TensorFlow cannot read.

@@ -24,6 +24,10 @@
   then: \d(?!butavail)
   source: 'TensorFlow: the name of the device, in an error'
   example: '{{function_node __wrapped__Mul_device_/job:localhost/replica:0/task:0/device:GPU:0}}'
+- id: plugin-in-use
+  says: [physical PluggableDevice, Metal device set to, 'DirectML: creating device', Platform 'METAL' is experimental]
+  source: 'TensorFlow: core/common_runtime/pluggable_device, and the plug-ins'
+  example: 'Metal device set to: Apple M1'
 - id: from-jax
   says: [jaxlib, jax._src, jax/_src/, jax.errors., jax_plugins, XlaRuntimeError, JaxRuntimeError, JAX was built]
   source: JAX

@@ -59,6 +59,12 @@ def test_sections_are_optional_and_paths_are_relative_to_the_file(tmp_path):
         ("memory_limit: 1,024 MB", "must be a size"),
         ("timeout: 1:30", "number of seconds"),
         ("xla: [no]", "single value"),
+        ("epochs: 3", r"no option `epochs`\.\s+\S+ Valid names"),
+        ("run_dir: $SAFEFIT_UNSET/runs", "`SAFEFIT_UNSET` is not"),
+        ("cuda_dir: ${SAFEFIT_UNSET}", "`SAFEFIT_UNSET` is not"),
+        ("default:\n  xla: no\nsetings:\n  device: cpu", "Did you mean `settings`"),
+        ("default:\n  xla: no\ncluster:\n  devise: cpu", "Did you mean `device`"),
+        ("default:\n  run_dir: !expr tempdir()", "Line 2 has `!expr`"),
         ("# café\nxla: no".encode("cp1252"), "not UTF-8"),
         ("#" * 70_000, "limit of 64 KB"),
     ],
@@ -77,6 +83,50 @@ def test_arguments_win_over_the_file_in_the_project_root(tmp_path, monkeypatch):
     settings, control = project_file.resolve(Settings(xla=True, grappler={"layout_optimizer": False}), None)
     assert settings["grappler"] == {"remapping": False, "layout_optimizer": False}
     assert (settings["xla"], settings["mlir"], control) == (True, False, {"memory_limit": 8 * GB})
+
+
+@pytest.mark.parametrize("written", ["$HOME/runs", "${HOME}/runs", "~/runs", "'$HOME/runs'", "$HOME/$PART"])
+def test_folders_expand_variables(tmp_path, monkeypatch, written):
+    for name, value in {"HOME": tmp_path / "me", "USERPROFILE": tmp_path / "me", "PART": "runs"}.items():
+        monkeypatch.setenv(name, str(value))
+    expected = str(tmp_path / "me" / "runs")
+    assert read(tmp_path, f"run_dir: {written}")[1].run_dir == expected
+    assert Settings(cuda_dir=written.strip("'")).cuda_dir == expected
+
+
+def test_a_dollar_that_is_part_of_a_name_stays(tmp_path):
+    (tmp_path / "$project").mkdir()
+    assert read(tmp_path / "$project", "run_dir: c$/$1")[1].run_dir == str(tmp_path / "$project/c$/$1")
+
+
+def test_an_environment_variable_is_text(tmp_path):
+    settings, _ = read(tmp_path, "env: {A: none, B: None, none: '?', D: ' ', E: null}\nxla: none")
+    assert settings == Settings(env={"A": "none", "B": "None", "none": "?", "D": " "})
+
+
+@pytest.mark.parametrize(
+    ("active", "expected"),
+    [
+        ("", {"device": "cpu", "threads": 1, "env": {"A": "1"}}),
+        ("unheard_of", {"device": "cpu", "threads": 1, "env": {"A": "1"}}),
+        ("cluster", {"device": "gpu", "threads": 1, "env": {"A": "1", "B": "2"}}),
+        ("dev", {"device": "gpu", "threads": 8, "env": {"A": "1", "B": "2"}}),
+    ],
+)
+def test_a_file_can_be_laid_out_as_for_the_r_package_config(tmp_path, monkeypatch, active, expected):
+    monkeypatch.setenv("R_CONFIG_ACTIVE", active)
+    content = """
+default:
+  settings: {device: cpu, threads: 1, env: {A: 1}}
+  timeout: 5
+cluster:
+  device: gpu
+  env: {B: 2}
+dev:
+  inherits: cluster
+  threads: 8
+"""
+    assert read(tmp_path, content) == (Settings(**expected), Control(timeout=5))
 
 
 def test_options_are_frozen_and_named():

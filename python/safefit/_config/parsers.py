@@ -10,8 +10,10 @@ import math
 import numbers
 import os
 import re
+import sys
 from typing import Any, Callable, Iterable, Mapping
 
+from .. import _frontend
 from ..errors import SafefitError
 
 MEGABYTE = 1024**2
@@ -38,13 +40,14 @@ _SECONDS = {
 }
 # A comma before three digits could be either kind of separator, so it does not match.
 _QUANTITY = re.compile(r"\+?(\d+,\d{1,2}|(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?|\.?inf)\s*([a-z]*)")
+_VARIABLE = re.compile(r"\$(?:([A-Za-z_][A-Za-z0-9_]*)|\{([^}]*)\})")
 
 
 def unknown_name(what: str, name: str, valid: Iterable[str]) -> SafefitError:
     valid = list(valid)
-    nearest = difflib.get_close_matches(name.lower(), valid, n=1, cutoff=0)[0]
+    near = difflib.get_close_matches(name.lower(), valid, n=1, cutoff=0.7)
     return SafefitError(
-        f"There is no {what} `{name}`. Did you mean `{nearest}`?",
+        f"There is no {what} `{name}`." + (f" Did you mean `{near[0]}`?" if near else ""),
         [("i", f"Valid names: {', '.join(valid)}.")],
     )
 
@@ -127,11 +130,30 @@ def on_crash(value: Any) -> str:
     return _word(value)
 
 
-def folder(value: Any) -> str:
+def for_system(text: str) -> str:
+    """R's Python takes paths for ASCII in the C locale, where other letters must pass as UTF-8 bytes."""
+    if sys.getfilesystemencoding() != "ascii":
+        return text
+    return os.fsdecode(text.encode("utf-8", "surrogateescape"))
+
+
+def folder(value: Any, base: str = "") -> str:
     path = os.fspath(value) if isinstance(value, os.PathLike) else value
     if not isinstance(path, str) or not path.strip() or re.search(r"[\x00-\x1f]", path):
         raise ValueError("the path of a folder (inside double quotes, write / for each \\)")
-    return os.path.abspath(os.path.expanduser(path))
+    path = for_system(path)
+
+    def expand(match: re.Match[str]) -> str:
+        name = match[1] or match[2]
+        found = _frontend.current().environment().get(name.upper() if os.name == "nt" else name)
+        if found:
+            return found
+        rest_of_name = re.split(r"[/\\]", path[match.end() :])[0]
+        if os.path.isdir(os.path.join(base, os.path.expanduser(path[: match.end()] + rest_of_name))):
+            return match[0]  # A folder really has that name.
+        raise ValueError(f"a path whose variables are set (`{name}` is not)")
+
+    return os.path.abspath(os.path.join(base, os.path.expanduser(_VARIABLE.sub(expand, path))))
 
 
 def grappler(value: Any) -> bool | dict[str, bool]:
@@ -152,10 +174,12 @@ def variables(value: Any) -> dict[str, str]:
         raise ValueError(expected)
     parsed = {}
     for name, item in value.items():
-        if not re.fullmatch(r"[^=\s\x00]+", str(name)) or _word(item) == "?" or "\0" in str(item):
+        is_single = isinstance(item, (str, numbers.Real))
+        if not re.fullmatch(r"[^=\s\x00]+", str(name)) or not is_single or "\0" in str(item):
             raise ValueError(expected)
         whole = isinstance(item, float) and item.is_integer()
-        parsed[str(name)] = _word(item) if type(item) is bool else str(int(item) if whole else item)
+        text = _word(item) if type(item) is bool else str(int(item) if whole else item)
+        parsed[for_system(str(name))] = for_system(text)
     return parsed
 
 

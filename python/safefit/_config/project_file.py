@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import difflib
+import functools
 from pathlib import Path
 from typing import Any
 
+from .. import _frontend
 from ..errors import SafefitError
 from . import options, parsers
 from .options import Control, Settings
@@ -12,7 +15,7 @@ from .options import Control, Settings
 FILE_NAME = "safefit.yml"
 MAX_BYTES = 64 * 1024
 _SECTIONS = ("settings", "control")
-_NOT_GIVEN = ("", "~", "null", "none")
+_NULL = ("", "~", "null")
 
 
 def resolve(settings: Any, control: Any) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -44,10 +47,11 @@ def read(path: Path) -> tuple[Settings, Control]:
         if path.stat().st_size > MAX_BYTES:
             raise SafefitError(f"It is larger than the limit of {MAX_BYTES // 1024} KB.")
         # The base loader leaves every value as text, so that YAML makes no guesses of its own.
-        values = _options(yaml.compose(path.read_bytes(), Loader=yaml.BaseLoader))
+        values = _active(_entries(yaml.compose(path.read_bytes(), Loader=yaml.BaseLoader)))
+        beside_file = functools.partial(parsers.folder, base=str(path.parent))
         for name in ("cuda_dir", "run_dir"):
-            if isinstance(values.get(name), str) and not values[name].startswith("~"):
-                values[name] = str(path.parent / values[name])
+            if isinstance(values.get(name), str):
+                values[name] = parsers.named(name, values[name] or ".", beside_file)
         return options.split(values)
     except SafefitError as error:
         problem = [("x", error._headline), *error._bullets]
@@ -66,17 +70,63 @@ def read(path: Path) -> tuple[Settings, Control]:
     raise SafefitError(f"Cannot use {path}.", problem)
 
 
-def _options(document: Any) -> dict[str, Any]:
+def _active(entries: dict[str, Any]) -> dict[str, Any]:
+    """As in R's config package, R_CONFIG_ACTIVE names the configuration that is laid over `default`."""
+    if "default" not in entries:
+        return _options(entries)
+    valid = [*options.names(Settings), *options.names(Control)]
+    found, parents = {}, {}
+    for name, node in list(entries.items()):
+        is_section = difflib.get_close_matches(name, _SECTIONS, cutoff=0.8)  # Even a mistyped one.
+        if name == "default" or not (name in valid or is_section or _is_text(node)):
+            _refuse_r_code(entries.pop(name))
+            own = _entries(node)
+            parents[name] = _names(own.pop("inherits", None))
+            found[name] = _options(own)
+
+    def values_of(name: str, *heirs: str) -> dict[str, Any]:
+        if name in heirs:
+            raise SafefitError(f"`{name}` inherits from itself.")
+        if name not in found:
+            raise parsers.unknown_name("configuration", name, found)
+        inherited = [values_of(parent, name, *heirs) for parent in reversed(parents[name])]
+        return options.merged(*inherited, found[name])
+
+    active = _frontend.current().environment().get("R_CONFIG_ACTIVE", "")
+    return options.merged(_options(entries), found["default"], values_of(active) if active in found else {})
+
+
+def _is_text(node: Any) -> bool:
+    return bool(node.id == "scalar" and _scalar(node) is not None)
+
+
+def _names(node: Any) -> list[str]:
+    """Of the configurations that one inherits from. All lie over `default` anyway."""
+    items = [] if node is None else node.value if node.id == "sequence" else [node]
+    return [name for name in map(_scalar, items) if name and name != "default"]
+
+
+def _refuse_r_code(node: Any) -> None:
+    if node.tag == "!expr":
+        raise SafefitError(
+            f"Line {node.start_mark.line + 1} has `!expr`, and safefit runs no code from this file.",
+            [(">", "Write the value, or pass it as an argument.")],
+        )
+    for _, inner in node.value if node.id == "mapping" else ():
+        _refuse_r_code(inner)
+
+
+def _options(entries: dict[str, Any]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     valid = [*_SECTIONS, *options.names(Settings), *options.names(Control)]
-    for name, node in _entries(document).items():
+    for name, node in entries.items():
         if name not in valid:
             raise parsers.unknown_name("option", name, valid)
         for key, item in (_entries(node) if name in _SECTIONS else {name: node}).items():
             if key in values:
                 raise SafefitError(f"`{key}` is given twice (line {item.start_mark.line + 1}).")
             if item.id == "mapping":
-                inner = {k: _scalar(v) for k, v in _entries(item).items()}
+                inner = {k: _scalar(v, is_text=key == "env") for k, v in _entries(item).items()}
                 values[key] = {k: v for k, v in inner.items() if v is not None}
             else:
                 values[key] = _scalar(item)
@@ -91,15 +141,18 @@ def _entries(node: Any) -> dict[str, Any]:
         raise SafefitError(f"Line {line} must be `name: value`, with a space after the colon.")
     entries = {}
     for key, value in node.value:
-        name = str(_scalar(key))
+        name = _scalar(key, is_text=True) or str(key.value)
         if name in entries:
             raise SafefitError(f"`{name}` is given twice (line {key.start_mark.line + 1}).")
         entries[name] = value
     return entries
 
 
-def _scalar(node: Any) -> str | None:
+def _scalar(node: Any, *, is_text: bool = False) -> str | None:
+    """For an option, `none` means not given. To an environment variable it is a value like any other."""
     if node.id != "scalar":
         raise SafefitError(f"Line {node.start_mark.line + 1} must have a single value.")
     text = str(node.value).strip()
-    return None if not node.style and text.lower() in _NOT_GIVEN else text
+    if not node.style and (text.lower() in _NULL or (text.lower() == "none" and not is_text)):
+        return None
+    return str(node.value) if is_text and node.style in ("'", '"') else text

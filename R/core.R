@@ -7,8 +7,10 @@ python_is_running <- function() {
 # The Python core's entry points. The first use starts Python.
 bridge <- function() {
   if (is.null(the$bridge)) {
+    follow_keras()
     dependencies <- reticulate::import("runpy")$run_path(dependencies_script())
   }
+  update_executable()
   # Starting Python runs hooks, which may have come here first.
   if (is.null(the$bridge)) {
     folder <- private_packages(reticulate::py_config()$python, dependencies$status())
@@ -33,26 +35,26 @@ python_folder <- function() {
 
 core <- function(name, ..., call = rlang::caller_env()) {
   entry <- bridge()$call
-  with_conditions(entry(name, ...), call)
+  from_python(with_conditions(do.call(entry, for_python(list(name, ...)), quote = TRUE), call))
 }
 
 # For a result that R must not convert.
 core_object <- function(name, ..., call = rlang::caller_env()) {
   entry <- reticulate::py_get_attr(bridge(), "call")
-  with_conditions(reticulate::py_call(entry, name, ...), call)
+  with_conditions(do.call(reticulate::py_call, for_python(list(entry, name, ...)), quote = TRUE), call)
 }
 
 # What the core asks of R.
 helpers <- function() {
   list(
     write = write_console,
-    environment = function() as.list(unclass(Sys.getenv())),
+    environment = function() for_python(as.list(unclass(Sys.getenv()))),
     signal_pending = function() signal_pending(NULL),
     fail_import = fail_import,
     default_log_levels = function() list(if (isNamespaceLoaded("keras3") && !the$had_log_level) "2" else ""),
     # R turns an overflow of its stack into an error, except in RStudio, which has its own handlers.
     recovers_from_faults = function() .Platform$GUI != "RStudio",
-    worker_host = worker_host,
+    worker_host = function() for_python(worker_host()),
     session_packages = session_packages,
     load_packages = load_packages,
     restore_packages = restore_packages,
@@ -91,6 +93,7 @@ write_console <- function(stream, text) {
 }
 
 show_output <- function(stream, text) {
+  text <- from_python(text)
   if (stream == "stdout") cat(text) else message(text, appendLF = FALSE, domain = NA)
   utils::flush.console()
 }

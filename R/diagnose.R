@@ -24,8 +24,8 @@ tf_diagnose <- function(log = NULL, exit_status = NULL, crashed = NULL) {
     refuse("`crashed` must be TRUE or FALSE.")
   }
   if (!is.null(log)) {
-    log <- paste(iconv(enc2utf8(log), "UTF-8", "UTF-8", sub = "byte"), collapse = "\n")
-    log <- if (startsWith(log, "~")) path.expand(log) else log
+    log <- paste(iconv(enc2utf8(for_python(log)), "UTF-8", "UTF-8", sub = "byte"), collapse = "\n")
+    log <- if (startsWith(log, "~")) expand_path(log) else log
   }
   known <- function(value) if (!anyNA(value)) value
   found <- tool("diagnose", log, known(exit_status), known(crashed))

@@ -17,7 +17,7 @@ tf_doctor <- function(python = NULL) {
   if (!is.null(python) && !rlang::is_string(python)) {
     refuse("`python` must be the path of a Python.")
   }
-  python <- if (!is.null(python)) path.expand(python)
+  python <- if (!is.null(python)) expand_path(python)
   checkup <- tool("doctor", python, python = python)
   if (is.null(python)) the$findings <- checkup$findings
   checkup$findings <- as_table(checkup$findings, check = "", status = "", message = "", cause = "", fix = "")

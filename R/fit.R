@@ -111,28 +111,35 @@ has_method <- function(kind, generic, object) {
 call_bare <- function(stand_in, kind, ...) {
   args <- list(...)
   given <- rlang::names2(args)
+  by_position <- setdiff(c("x", if (kind != "predict") "y"), given)
+  unnamed <- utils::head(which(given == ""), length(by_position))
+  given[unnamed] <- by_position[seq_along(unnamed)]
   is_data <- given %in% c("x", "y", "sample_weight", "validation_data")
-  unnamed_data <- (if (kind == "predict") 1 else 2) - sum(given %in% c("x", "y"))
-  is_data[utils::head(which(given == ""), max(0, unnamed_data))] <- TRUE
-  args[is_data] <- lapply(args[is_data], as_arrays)
+  args[is_data] <- Map(as_arrays, args[is_data], given[is_data])
   args[given == "class_weight"] <- lapply(args[given == "class_weight"], as.list)
   value <- do.call(stand_in[[kind]], args)
   if (kind == "fit") as_history(core("history_of", value), bare = TRUE) else value
 }
 
-as_arrays <- function(x) {
+# `x` is the `argument` of a Keras method, or its part or column `name`.
+as_arrays <- function(x, argument = "x", name = argument) {
   if (is.null(x) || inherits(x, "python.builtin.object") || isS4(x)) {
     x
   } else if (is.function(x)) {
     reticulate::py_iterator(function() {
       batch <- x()
-      if (!is.null(batch)) do.call(reticulate::tuple, unname(as_arrays(batch)))
+      if (!is.null(batch)) do.call(reticulate::tuple, unname(as_arrays(batch, "validation_data", name)))
     })
   } else if (is.data.frame(x)) {
+    for (i in which(vapply(x, is.factor, NA))) x[[i]] <- as.vector(as_arrays(x[[i]], argument, names(x)[[i]]))
     as.matrix(x)
   } else if (is.list(x)) {
-    lapply(x, as_arrays)
+    # Like a generator's batch, it has the inputs and then the targets.
+    parts <- if (argument == "validation_data") ifelse(seq_along(x) == 2, "y", "x") else argument
+    names <- rlang::names2(x)
+    if (length(x)) Map(as_arrays, x, parts, ifelse(nzchar(names), names, name)) else x
   } else if (is.factor(x)) {
+    if (argument != "y") core("refuse_factor", name, call = NULL)
     as.array(as.integer(x) - 1L)
   } else {
     as.array(x)

@@ -1,17 +1,20 @@
 #' Many supervised runs, on any machines
 #'
 #' Calls `.f` on each element of `.x` as [safe_run()] would, for a tuning grid or cross-validation.
-#' If you have set `mirai::daemons()` the runs go to those, each of which needs safefit and
-#' TensorFlow. Otherwise they run here, one at a time. One run's crash costs no other.
+#' If you have set `mirai::daemons()` (2.4.1 or later) the runs go to those, each of which needs safefit
+#' and TensorFlow. Otherwise they run here, one at a time. One run's crash costs no other.
 #'
 #' Each run gets its own seed for R, Python and Keras, drawn from R's generator, so `set.seed()`
 #' makes the whole map repeatable. Daemons on one machine share its cores equally, and each GPU goes
 #' to one run at a time; a run that finds none free uses the CPU.
 #'
 #' With `safe_control(run_dir = )`, results are kept there, and a repeated call skips the runs that
-#' finished with the same function, globals and arguments.
+#' finished with the same function, globals, arguments, settings and Keras backend. Directly after
+#' `set.seed()`, a run must also have had the seed that this call gives it. Otherwise any seed will
+#' do, and a message says so.
 #'
-#' @param .x A list or vector. For a data frame, each row gives named arguments.
+#' @param .x A list or vector. For a data frame, each row gives named arguments, and a
+#'   matrix column gives its row.
 #' @param .f A function, which builds and fits a model with plain `fit()`.
 #' @param ... More arguments for `.f`.
 #' @inheritParams safe_fit
@@ -27,14 +30,18 @@
 #' }
 #' @export
 safe_map <- function(.x, .f, ..., settings = tf_settings(), control = safe_control()) {
+  state <- random_seed() # Before any argument draws from it.
+  on_daemons <- has_daemons()
   .f <- rlang::as_function(.f)
   options <- core("resolved_options", as_options(settings, control))
   items <- map_items(.x)
   seeds <- sample.int(.Machine$integer.max, length(items))
   call <- list(what = .f, args = list(...))
-  files <- stored_files(options$control$run_dir, call, items)
-  skipped <- file.exists(files)
-  rows <- lapply(seq_along(items), function(i) if (skipped[[i]]) readRDS(files[[i]]))
+  circumstances <- circumstances_of(options$settings)
+  files <- stored_files(options$control$run_dir, call, items, circumstances)
+  rows <- stored_rows(files, seeds, !is.null(state) && core("is_seeded", state), circumstances)
+  skipped <- lengths(rows) > 0
+  note_other_seeds(sum(vapply(rows[skipped], `[[`, 0L, "seed") != seeds[skipped]))
   shared <- list(
     call = core("pack", box(call)),
     packages = session_packages(),
@@ -48,10 +55,10 @@ safe_map <- function(.x, .f, ..., settings = tf_settings(), control = safe_contr
   keep <- function(position, row) {
     i <- todo[[position]]
     rows[[i]] <<- c(row, seed = seeds[[i]])
-    if (!is.null(row$value) && nzchar(files[[i]])) save_whole(rows[[i]], files[[i]])
+    if (!is.null(row$value) && nzchar(files[[i]])) save_whole(rows[[i]], stored_file(files[[i]], seeds[[i]]))
     cli::cli_progress_update(id = bar)
   }
-  if (isNamespaceLoaded("mirai") && mirai::daemons_set()) {
+  if (on_daemons) {
     run_on_daemons(tasks, shared, options, keep)
   } else {
     for (position in seq_along(tasks)) keep(position, run_task(tasks[[position]], shared, options))
@@ -59,24 +66,68 @@ safe_map <- function(.x, .f, ..., settings = tf_settings(), control = safe_contr
   as_map_result(rows, skipped, if (!is.data.frame(.x)) names(.x))
 }
 
+has_daemons <- function(call = rlang::caller_env()) {
+  if (!isNamespaceLoaded("mirai")) {
+    return(FALSE)
+  }
+  if (mirai_version() >= "2.4.1") {
+    return(mirai::daemons_set())
+  }
+  if (!identical(mirai::status()$daemons, 0L)) {
+    refuse(
+      paste0("Daemons need mirai 2.4.1 or later, and this is ", mirai_version(), ". Nothing was run."),
+      ">" = "Run `install.packages(\"mirai\")`, or `mirai::daemons(0)` to run here.",
+      call = call
+    )
+  }
+  FALSE
+}
+
+mirai_version <- function() {
+  package_version(getNamespaceVersion("mirai"))
+}
+
+note_other_seeds <- function(count) {
+  if (count > 0) {
+    message(
+      "safefit: ", count, " stored ", ngettext(count, "run keeps its", "runs keep their"), " earlier seed. ",
+      "For other seeds, call `set.seed()` directly before `safe_map()`."
+    )
+  }
+}
+
 map_items <- function(x) {
   if (!is.data.frame(x)) {
     return(unname(lapply(x, list)))
   }
-  # `expand.grid()` makes factors of names such as "relu".
-  x[] <- lapply(x, function(column) if (is.factor(column)) as.character(column) else column)
-  lapply(seq_len(nrow(x)), function(i) lapply(x, `[[`, i))
+  lapply(seq_len(nrow(x)), function(i) lapply(x, row_of, i))
 }
 
-run_task <- function(task, shared, options, hosts = character()) {
-  neighbours <- max(1L, sum(hosts == Sys.info()[["nodename"]]))
+row_of <- function(column, i) {
+  if (is.data.frame(column)) {
+    return(column[i, , drop = FALSE])
+  }
+  is_wide <- prod(dim(column)[-1]) != 1
+  row <- if (is_wide) do.call(`[`, c(list(column, i), lapply(dim(column)[-1], seq_len))) else column[[i]]
+  # `expand.grid()` makes factors of names such as "relu".
+  if (is.factor(column)) as.character(row) else row
+}
+
+run_task <- function(task, shared, options, neighbours = NULL) {
   core("run_item", c(task, shared), options, neighbours)
+}
+
+run_on_daemon <- function(task, shared, options, hosts, python) {
+  follow_session(python)
+  # One that connected late is not among the hosts.
+  run_task(task, shared, options, max(1L, sum(hosts == Sys.info()[["nodename"]])))
 }
 
 run_on_daemons <- function(tasks, shared, options, keep) {
   hosts <- unlist(mirai::everywhere(Sys.info()[["nodename"]])[])
   running <- mirai::mirai_map(
-    tasks, run_task, .args = list(shared = shared, options = options, hosts = hosts)
+    tasks, run_on_daemon,
+    .args = list(shared = shared, options = options, hosts = hosts, python = describe_python())
   )
   on.exit(mirai::stop_mirai(running))
   waiting <- seq_along(tasks)

@@ -1,16 +1,19 @@
 # What a value needs in another process: the bindings that its functions use, the environments that
 # it holds as values, and anything in it that cannot travel. Nothing else of an enclosing
 # environment is sent, since that often holds the training data or an open connection.
-find_needs <- function(value) {
+find_needs <- function(value, with_methods = TRUE) {
   needs <- new.env()
   needs$bindings <- list()
   visit_value(value, needs)
+  if (with_methods) needs$bindings <- c(needs$bindings, needed_methods(needs))
   as.list(needs)
 }
 
 visit_value <- function(x, needs) {
+  note_classes(x, needs)
   if (is.environment(x)) {
     needs$whole <- c(needs$whole, rlang::obj_address(x))
+    if (is_mask(x)) needs$masks <- c(needs$masks, x)
     return()
   }
   if (inherits(x, "connection") && !is.null(attr(x, "conn_id"))) {
@@ -33,20 +36,38 @@ visit_value <- function(x, needs) {
   }
 }
 
+# The classes that a value has, or may be about to give another.
+note_classes <- function(x, needs) {
+  if (is.object(x) && !inherits(x, "python.builtin.object")) {
+    needs$classes <- union(needs$classes, .class2(x))
+  } else if (is.character(x) && length(x) <= 10) {
+    needs$strings <- union(needs$strings, x)
+  }
+}
+
+describe_binding <- function(name, env) {
+  c(describe_environment(env), name = name)
+}
+
 add_bindings <- function(free, env, needs) {
   add <- function(name, home) {
-    if (!is.null(home)) {
-      needs$bindings <- c(needs$bindings, list(c(describe_environment(home), name = name)))
+    if (!is.null(home) && !is_s4_generic(name, home)) {
+      needs$bindings <- c(needs$bindings, list(describe_binding(name, home)))
     }
   }
   if (is_map(env)) {
     return()
   }
+  if (is_mask(env)) needs$masks <- c(needs$masks, env)
   for (name in free$variables) add(name, home_of(name, env, "any"))
   for (name in free$functions) add(name, home_of(name, env, "function"))
   for (name in free$assigned_above) add(name, home_of(name, env, "any", globalenv()))
   if (!isNamespace(topenv(env)) || !nzchar(environmentName(env))) {
     for (name in global_methods(free$functions)) add(name, globalenv())
+    needs$scopes <- c(needs$scopes, env)
+    needs$strings <- union(needs$strings, free$strings)
+    needs$generics <- union(needs$generics, free$generics)
+    needs$names <- union(needs$names, c(free$variables, free$functions))
   }
 }
 
@@ -56,12 +77,23 @@ home_of <- function(name, env, mode, otherwise = NULL) {
     binds <- exists(name, envir = env, inherits = FALSE) &&
       (mode == "any" || is.function(binding_value(env, name)$value))
     if (binds) {
-      is_package <- isNamespace(env) || grepl("^(base$|package:|imports:)", environmentName(env))
-      return(if (!is_package) env)
+      return(if (!is_shared(env) || identical(env, globalenv())) env)
     }
     env <- parent.env(env)
   }
   otherwise
+}
+
+# Whether every R has an environment of its own for this one.
+is_shared <- function(env) {
+  name <- environmentName(env)[[1]]
+  isNamespace(env) || name %in% c("base", "R_GlobalEnv", "R_EmptyEnv") || startsWith(name, "imports:") ||
+    (startsWith(name, "package:") && name %in% search())
+}
+
+# Named like an attached package without being one, as is the scope that `tf_function()` gives its code.
+is_mask <- function(env) {
+  startsWith(environmentName(env)[[1]], "package:") && !is_shared(env)
 }
 
 # S3 methods that the user wrote for these generics.
@@ -89,6 +121,7 @@ walk_code <- function(code, local, found) {
   if (is.symbol(code)) {
     note("variables", sub("^\\.\\.[0-9]+$", "...", as.character(code)))
   }
+  if (is.character(code)) found$strings <- c(found$strings, code)
   if (!is.call(code)) {
     return(local)
   }
@@ -97,9 +130,9 @@ walk_code <- function(code, local, found) {
   parts <- parts[!vapply(parts, rlang::is_missing, NA)]
   # A local of that name that is no function does not hide a function.
   if (nzchar(head)) found$functions <- c(found$functions, head) else walk_code(code[[1]], local, found)
-  looks_up <- head %in% c("get", "get0", "exists", "do.call", "match.fun")
-  if (looks_up && length(parts) && rlang::is_string(parts[[1]])) {
-    note("variables", parts[[1]])
+  if (length(parts) && rlang::is_string(parts[[1]])) {
+    if (head %in% c("get", "get0", "exists", "do.call", "match.fun")) note("variables", parts[[1]])
+    if (head == "UseMethod") found$generics <- c(found$generics, parts[[1]])
   }
   walk_call(head, parts, local, found)
 }

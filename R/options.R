@@ -95,7 +95,7 @@ as_option <- function(name, value) {
   } else if (name %in% c("env", "grappler") && !is.null(names(value))) {
     as.list(value)
   } else if (name %in% c("run_dir", "cuda_dir") && is.character(value)) {
-    path.expand(as.vector(value)) # On Windows, R's home is not Python's.
+    expand_path(as.vector(value)) # On Windows, R's home is not Python's.
   } else {
     as.vector(value)
   }

@@ -40,7 +40,7 @@ run_folder <- function(run, call = rlang::caller_env()) {
   } else if (inherits(run, "safefit_run")) {
     run$dir
   } else if (rlang::is_string(run)) {
-    path.expand(run)
+    expand_path(run)
   } else if (!is.null(run)) {
     refuse("`run` must be a run or its directory.", call = call)
   }
@@ -58,7 +58,7 @@ run_folder <- function(run, call = rlang::caller_env()) {
 #' @return The text, invisibly.
 #' @export
 safe_report <- function(run = NULL, file = NULL) {
-  report <- tool("report", run_folder(run), if (!is.null(file)) path.expand(file))
+  report <- tool("report", run_folder(run), if (!is.null(file)) expand_path(file))
   if (is.null(file)) {
     cat(report)
   }

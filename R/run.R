@@ -21,7 +21,7 @@
 safe_run <- function(what, args = list(), settings = tf_settings(), control = safe_control()) {
   options <- as_options(settings, control)
   if (rlang::is_string(what)) {
-    return(invisible(as_run(core("run", path.expand(what), as.list(as.character(args)), options))))
+    return(invisible(as_run(core("run", expand_path(what), as.list(as.character(args)), options))))
   }
   if (!is.function(what)) {
     refuse("`what` must be a function, or the path of an .R or .py script.")

@@ -8,7 +8,7 @@ tool <- function(name, ..., python = NULL, call = rlang::caller_env()) {
   host <- tool_host(python, reuse = name %in% c("diagnose", "format_diagnosis"), call)
   file <- tempfile("safefit-", fileext = ".json")
   on.exit(unlink(file))
-  request <- list(name = name, args = list(...), findings = the$findings)
+  request <- for_python(list(name = name, args = list(...), findings = the$findings))
   jsonlite::write_json(request, file, auto_unbox = TRUE, null = "null", digits = NA)
   done <- run_python(
     host$python, c(file.path(python_folder(), "safefit", "_launch.py"), host$folder, "tool", file),
@@ -18,7 +18,7 @@ tool <- function(name, ..., python = NULL, call = rlang::caller_env()) {
   if (done$status != 0) {
     refuse_python(host$python, done$stderr, call)
   }
-  answer <- jsonlite::read_json(file)
+  answer <- from_python(jsonlite::read_json(file))
   if (!is.null(answer$condition)) signal_condition(answer$condition, call)
   answer$value
 }
@@ -71,39 +71,4 @@ run_python <- function(python, args, ...) {
     python, args, error_on_status = FALSE, env = c("current", env), encoding = "UTF-8",
     windows_hide_window = TRUE, ...
   )
-}
-
-# The Python that keras3 or keras uses, or would use, found without starting it.
-python_of_keras <- function(call) {
-  packages <- Filter(function(name) nzchar(system.file(package = name)), c("keras3", "keras"))
-  is_loaded <- any(c(packages, "tensorflow") %in% loadedNamespaces())
-  is_chosen <- nzchar(Sys.getenv("RETICULATE_PYTHON")) ||
-    !is.null(get0(".globals", asNamespace("reticulate"))$required_python_version)
-  python <- tryCatch(
-    if (is_loaded || is_chosen || length(packages) == 0) discover_python() else discover_apart(packages[[1]]),
-    error = function(error) refuse("No working Python was found.", x = conditionMessage(error), call = call)
-  )
-  if (length(python) == 0) {
-    refuse("No Python was found.", ">" = "Run `keras3::install_keras()`.", call = call)
-  }
-  python
-}
-
-discover_python <- function() {
-  reticulate::py_discover_config()$python
-}
-
-# In another R, since keras3 and keras cannot share a session, and the user has not chosen yet.
-discover_apart <- function(package) {
-  file <- tempfile("safefit-")
-  on.exit(unlink(file))
-  host <- worker_host()
-  code <- "a <- commandArgs(TRUE); loadNamespace(a[1]); saveRDS(safefit:::discover_python(), a[2])"
-  done <- processx::run(
-    host$command[[1]], c("--vanilla", "-e", code, package, file),
-    error_on_status = FALSE, env = c("current", unlist(host$env)), windows_hide_window = TRUE,
-    stderr_callback = function(text, process) show_output("stderr", text)
-  )
-  if (done$status != 0) stop("See the lines above.")
-  readRDS(file)
 }

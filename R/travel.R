@@ -39,8 +39,16 @@ freeze <- function(boxed) {
     references[[position]] <<- describe_environment(x, rlang::obj_address(x) %in% needs$whole)
     as.character(position)
   }
+  # R would write only the name of what it takes for a package.
+  names <- lapply(needs$masks, attr, "name")
+  on.exit(Map(set_name, needs$masks, names))
+  lapply(needs$masks, set_name, NULL)
   data <- serialize(value, NULL, refhook = refer)
-  list(data = data, references = references, bindings = needs$bindings, obstacle = needs$obstacle)
+  list(data = data, references = references, bindings = for_python(needs$bindings), obstacle = needs$obstacle)
+}
+
+set_name <- function(env, name) {
+  attr(env, "name") <- name
 }
 
 thaw <- function(data, references) {
@@ -59,14 +67,20 @@ thaw <- function(data, references) {
 }
 
 parent_of <- function(boxed) {
-  if (describe_environment(boxed())$kind == "plain") box(parent.env(boxed()))
+  env <- boxed()
+  if (is_mask(env)) {
+    # As a function's scope, of which only what the code uses is sent.
+    box(rlang::new_function(NULL, NULL, parent.env(env)))
+  } else if (describe_environment(env)$kind == "plain") {
+    box(parent.env(env))
+  }
 }
 
 new_environment <- function(kind, parent) {
   describe_environment(switch(kind,
     global = globalenv(),
     map = environment(fastmap::fastmap()$set),
-    plain = new.env(parent = parent())
+    plain = new.env(parent = if (is.function(parent())) environment(parent()) else parent())
   ))
 }
 
@@ -76,12 +90,12 @@ binding_names <- function(boxed, whole) {
   if (is_map(env)) {
     return(as.list(sort(env$keys())))
   }
-  as.list(c(if (!is.null(attributes(env))) "", if (whole) ls(env, all.names = TRUE)))
+  as.list(for_python(c(if (!is.null(attributes(env))) "", if (whole) ls(env, all.names = TRUE))))
 }
 
 # NULL if it is unbound, TRUE if it is as before, and otherwise its box.
 read_binding <- function(boxed, name, previous) {
-  current <- binding_value(boxed(), name)
+  current <- binding_value(boxed(), from_python(name))
   if (is.null(current)) {
     NULL
   } else if (!is.null(previous) && identical(previous(), current)) {
@@ -94,6 +108,8 @@ read_binding <- function(boxed, name, previous) {
 binding_value <- function(env, name) {
   if (name == "") {
     list(attributes = attributes(env))
+  } else if (is_method_binding(name)) {
+    read_methods(name)
   } else if (is_map(env)) {
     if (env$has(name)) list(value = env$get(name))
   } else if (!exists(name, envir = env, inherits = FALSE)) {
@@ -111,7 +127,12 @@ binding_value <- function(env, name) {
 
 write_binding <- function(boxed, name, content) {
   env <- boxed()
+  name <- from_python(name)
   content <- if (!is.null(content)) content()
+  if (is_method_binding(name)) {
+    write_methods(name, content)
+    return(NULL)
+  }
   if (isTRUE(the$resuming) && identical(env, globalenv())) {
     note_replaced_global(name, content)
   }

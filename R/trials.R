@@ -61,7 +61,7 @@ run_trials <- function(.entry, .what, .options, .extra, ...) {
   call <- rlang::caller_env()
   force(.options)
   if (rlang::is_string(.what)) {
-    subject <- list(path.expand(.what), as.list(as.character(unlist(list(...)))))
+    subject <- list(expand_path(.what), as.list(as.character(unlist(list(...)))))
   } else {
     capture_fit(.what, ..., call = call)
     subject <- list(.what, NULL)

@@ -22,6 +22,7 @@ session_packages <- function() {
 
 work <- function() {
   options(warn = 1, safefit.hide_gpu = FALSE)
+  the$is_worker <- TRUE
   core("work")
 }
 
@@ -64,7 +65,7 @@ call_function <- function(job, item) {
       # The call of `exec()` holds every argument's value, and a trace holds every frame.
       error$trace <- NULL
       if (is.call(error$call) && !is.symbol(error$call[[1]])) error$call <- NULL
-      list(box = box(error), error = conditionMessage(error))
+      list(box = box(error), error = for_python(conditionMessage(error)))
     }
   )
 }

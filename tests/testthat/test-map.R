@@ -65,3 +65,77 @@ test_that("daemons on one machine never share a GPU", {
   }, control = safe_control(timeout = 120))
   expect_setequal(unlist(runs$value), c("3", "5", "-1"))
 })
+
+test_that("a column with several dimensions gives its row", {
+  grid <- data.frame(name = factor(c("a", "b")))
+  grid$units <- rbind(c(8, 16), c(32, 64))
+  grid$kernel <- array(1:8, c(2, 2, 2))
+  grid$optimizer <- data.frame(rate = c(0.1, 0.2), decay = 1:2)
+  expect_identical(
+    map_items(grid)[[2]],
+    list(name = "b", units = c(32, 64), kernel = grid$kernel[2, , ], optimizer = grid$optimizer[2, ])
+  )
+})
+
+test_that("a stored run is reused only with its settings, backend and seed", {
+  skip_unless_r_code_travels()
+  local_mocked_bindings(run_task = function(task, ...) {
+    value <- core("pack", box(list(value = task$seed)))
+    list(value = value, error = NULL, run = list(status = "ok", log = ""))
+  })
+  control <- safe_control(run_dir = withr::local_tempdir())
+  map <- function(seed, ...) {
+    if (!is.null(seed)) set.seed(seed)
+    safe_map(1:2, sqrt, ..., control = control)
+  }
+  first <- map(1)
+  expect_false(any(map(2)$skipped))
+  expect_false(any(map(1, settings = tf_settings(xla = FALSE))$skipped))
+  expect_false(any(withr::with_envvar(c(KERAS_BACKEND = "jax"), map(1))$skipped))
+  expect_no_message(again <- map(1))
+  expect_identical(list(again$skipped, again$value), list(c(TRUE, TRUE), first$value))
+  expect_message(again <- map(NULL), "2 stored runs keep their earlier seed")
+  expect_true(all(again$skipped))
+})
+
+test_that("a seed from the clock is told from one that was set", {
+  withr::local_preserve_seed()
+  is_seeded <- function(seed, kind = "default") {
+    set.seed(seed, kind)
+    core("is_seeded", random_seed())
+  }
+  expect_true(is_seeded(123, "L'Ecuyer-CMRG"))
+  expect_true(is_seeded(1))
+  stats::runif(1)
+  expect_false(core("is_seeded", random_seed()))
+  expect_false(is_seeded(NULL))
+})
+
+test_that("what version 0.1.0 stored is found, unless it had other settings", {
+  folder <- withr::local_tempdir()
+  what <- rlang::new_function(alist(i = ), quote(i + 1), globalenv())
+  as_released <- function(x) list(x, "list")
+  code <- list(deparse(what), as_released(list()))
+  shared <- rlang::hash(as_released(list(what = code, args = as_released(list()))))
+  key <- rlang::hash(list(shared, as_released(list(serialize(1, NULL, version = 2)[-(1:14)]))))
+  row <- list(seed = 5L, run = list(settings = list(asked = list(xla = FALSE))))
+  save_whole(row, file.path(folder, "map", paste0(key, ".rds")))
+  find <- function(settings, seed = 5L, is_seeded = TRUE) {
+    circumstances <- circumstances_of(settings)
+    files <- stored_files(folder, list(what = what, args = list()), list(list(1)), circumstances)
+    stored_rows(files, seed, is_seeded, circumstances)[[1]]
+  }
+  expect_identical(find(list(xla = FALSE)), row)
+  expect_identical(find(list(xla = FALSE), 6L, FALSE), row)
+  expect_null(find(list(xla = FALSE), 6L))
+  expect_null(find(list()))
+})
+
+test_that("daemons of an old mirai are refused by its version", {
+  skip_if_not_installed("mirai")
+  local_mocked_bindings(mirai_version = function() package_version("2.2.0"))
+  expect_false(has_daemons())
+  mirai::daemons(url = "tcp://127.0.0.1:0")
+  withr::defer(mirai::daemons(0))
+  expect_error(safe_map(1, sqrt), "mirai 2.4.1 or later", class = "safefit_error")
+})

@@ -153,3 +153,38 @@ test_that("safe_run() gives a function's value, output and error, and runs scrip
   ))
   suppressMessages(expect_output(safe_run(script, "a b", tf_settings(threads = 3)), "a b 3"))
 })
+
+test_that("a tf_function() keeps its own variables and its control flow", {
+  skip_if_bare()
+  skip_if_not_installed("tfautograph")
+  assign("safefit_scale", 100, globalenv())
+  withr::defer(rm("safefit_scale", envir = globalenv()))
+  make_loss <- function(safefit_scale) {
+    unused <- journal
+    tensorflow::tf_function(function(truth, guess) {
+      error <- (truth - guess)^2
+      if (tensorflow::tf$reduce_sum(error) > 0) safefit_scale * error else error
+    })
+  }
+  journal <- withr::local_connection(textConnection("a"))
+  metric <- function(truth, guess) guess * safefit_scale
+  environment(metric) <- globalenv()
+  model <- small_model()
+  compile(model, optimizer = "adam", loss = make_loss(2), metrics = custom_metric("scaled", metric))
+  expect_no_warning(ours <- safe_evaluate(model, x, y, verbose = 0))
+  expect_identical(ours, evaluate(model, x, y, verbose = 0))
+})
+
+test_that("for a model with no R method, a factor can only be a target", {
+  refused <- function(code, name) {
+    expect_error(code, paste0("`", name, "` is a factor"), class = "safefit_error")
+  }
+  stand_in <- list(evaluate = list, predict = list)
+  refused(call_bare(stand_in, "predict", iris), "Species")
+  refused(call_bare(stand_in, "evaluate", y = 1, iris$Species), "x")
+  refused(call_bare(stand_in, "evaluate", list(a = x, kind = iris$Species), y), "kind")
+  refused(call_bare(stand_in, "evaluate", x, y, validation_data = list(iris, y)), "Species")
+  given <- call_bare(stand_in, "evaluate", x, iris$Species, validation_data = list(x, iris[5]))
+  expect_identical(given[[2]], as.array(rep(0:2, each = 50)))
+  expect_identical(c(given$validation_data[[2]]), rep(0:2, each = 50))
+})

@@ -15,6 +15,7 @@ from typing import Any, Iterator
 import cloudpickle
 
 from .._adapters import objects
+from .._standalone import dependencies
 
 _ALWAYS_IMPORTED = {"__main__", "safefit", "rpytools", "keras", "tf_keras", "tensorflow"}
 _FUNCTION_ATTRIBUTES = ("__name__", "__qualname__", "__module__", "__defaults__", "__kwdefaults__")
@@ -99,5 +100,5 @@ def _local_modules(imported: tuple[str, ...]) -> frozenset[str]:
 
 
 def _is_installed(path: str) -> bool:
-    in_library = path.startswith(os.path.dirname(os.__file__))
+    in_library = path.startswith((os.path.dirname(os.__file__), *dependencies.in_use()))
     return in_library or "site-packages" in path or "dist-packages" in path

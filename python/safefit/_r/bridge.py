@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any, Callable, Mapping
 
 from .. import _api, _frontend, _investigate
-from .._config import options
+from .._config import options, parsers
 from .._config.options import Control, Settings
 from .._config.project_file import resolve
 from .._diagnosis.diagnosis import Diagnosis, Evidence
 from .._session import interception, pool
 from ..errors import SafefitError
 from .frontend import RFrontend, plain
+from .objects import refuse_factor
 from .stand_in import StandIn, as_keras_expects
 
 ENTRIES: dict[str, Callable[..., Any]] = {}
@@ -38,12 +39,18 @@ def connect(helpers: Mapping[str, Any]) -> None:
 def call(name: str, /, *args: Any, **kwargs: Any) -> Any:
     with _front().keeping_errors():
         try:
-            return ENTRIES[name](*args, **kwargs)
+            return ENTRIES[name](*_for_system(args), **kwargs)
         except ModuleNotFoundError as error:
             if error.name != "numpy":  # It comes with TensorFlow, and so is not among safefit's own.
                 raise
             advice = [(">", "See what is missing with `tf_doctor()`.")]
             raise SafefitError(f"This needs NumPy, which {sys.executable} lacks.", advice) from None
+
+
+def _for_system(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_for_system, value))
+    return parsers.for_system(value) if isinstance(value, str) else value
 
 
 def take_pending() -> list[dict[str, Any]]:
@@ -179,6 +186,13 @@ def digest(value: Any) -> str:
 
 
 @_entry
+def is_seeded(state: bytearray) -> bool:
+    from .._session import batch
+
+    return batch.is_seeded(bytes(state))
+
+
+@_entry
 def diagnose_lost_daemon() -> Any:
     from .._diagnosis import engine
 
@@ -192,7 +206,7 @@ def resolved_options(given: Mapping[str, Any]) -> Any:
 
 
 @_entry
-def run_item(task: Any, given: Mapping[str, Any], neighbours: int) -> Any:
+def run_item(task: Any, given: Mapping[str, Any], neighbours: int | None) -> Any:
     from .._session import batch
 
     settings, control = _options(given)
@@ -275,7 +289,7 @@ def format_diagnosis(fields: Mapping[str, Any]) -> str:
 
 @_entry
 def format_options(kind: str, values: Any) -> str:
-    return str(getattr(_front().dialect, kind)(values or {}))
+    return str(plain(getattr(_front().dialect, kind)(values or {})))
 
 
 @_entry
@@ -302,4 +316,6 @@ def work() -> None:
     main()
 
 
-ENTRIES.update(stop_workers=_api.safe_stop_workers, report=_investigate.safe_report)
+ENTRIES.update(
+    stop_workers=_api.safe_stop_workers, report=_investigate.safe_report, refuse_factor=refuse_factor
+)

@@ -9,6 +9,7 @@ import types
 from typing import Any, Iterator, Mapping
 
 from .. import _dialect
+from .._config.parsers import for_system
 from .._frontend import Frontend
 from ..errors import SafefitError, SafefitJobError, _Condition
 
@@ -22,7 +23,7 @@ class RFrontend(Frontend):
         self._pending: list[BaseException] = []
 
     def write(self, stream: str, text: str) -> None:
-        if self.r.write(stream, text.replace("\0", "")):
+        if self.r.write(stream, plain(text)):
             raise KeyboardInterrupt
 
     def warn(self, warning: Warning) -> None:
@@ -32,7 +33,9 @@ class RFrontend(Frontend):
         # Python's own copy misses what `Sys.setenv()` did after Python started.
         variables = self.r.environment().items()
         # Windows ignores the case of names, and has hidden variables such as "=C:".
-        return {k.upper() if os.name == "nt" else k: v for k, v in variables if k and "=" not in k}
+        return {
+            k.upper() if os.name == "nt" else k: for_system(v) for k, v in variables if k and "=" not in k
+        }
 
     @contextlib.contextmanager
     def keeping_errors(self) -> Iterator[None]:
@@ -40,7 +43,7 @@ class RFrontend(Frontend):
             yield
         except (SafefitError, KeyboardInterrupt) as error:
             self._pending.append(error)
-            raise RuntimeError(str(error) or "Interrupted") from None
+            raise RuntimeError(plain(str(error)) or "Interrupted") from None
 
     @contextlib.contextmanager
     def foreign_call(self) -> Iterator[None]:
@@ -77,9 +80,9 @@ def as_condition(condition: _Condition) -> dict[str, Any]:
     remote = condition._remote
     return {
         "class": [*condition._r_class, *_classes_from_worker(condition)],
-        "headline": condition._headline,
+        "headline": plain(condition._headline),
         "kinds": [kind for kind, _ in condition._bullets],
-        "bullets": [text for _, text in condition._bullets],
+        "bullets": [plain(text) for _, text in condition._bullets],
         "run": plain(condition.run),
         "diagnosis": plain(condition.diagnosis),
         "parent": remote.capsule() if hasattr(remote, "capsule") else None,
@@ -99,9 +102,10 @@ def plain(value: Any) -> Any:
         fields = {name: item for name, item in vars(value).items() if not name.startswith("_")}
         return plain(fields)
     if isinstance(value, Mapping):
-        return {str(name): plain(item) for name, item in value.items()}
+        return {plain(str(name)): plain(item) for name, item in value.items()}
     if isinstance(value, (list, tuple)):
         return [plain(item) for item in value]
     if isinstance(value, str):
-        return value.replace("\0", "")
+        # reticulate would drop the bytes of a path that Python could not decode.
+        return value.replace("\0", "").encode("utf-8", "surrogateescape").decode("utf-8", "replace")
     return float(value) if type(value) is int and abs(value) >= 2**31 else value

@@ -2,22 +2,42 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Mapping, NoReturn, Sequence
 
 from ..errors import SafefitError
 
 _NA_INTEGER = -(2**31)
 
 
-def converted(value: Any) -> Any:
+def converted(value: Any, argument: str = "x", name: str = "") -> Any:
+    """`value` is the `argument` of a Keras method, or its part or column `name`."""
     if type(value) in (list, tuple) and len(value) < 100:
-        return type(value)(map(converted, value))
+        return type(value)(converted(item, _role(argument, i), name) for i, item in enumerate(value))
     if type(value) is dict:
-        return {name: converted(item) for name, item in value.items()}
-    return _from_r(value) if type(value).__module__.startswith("rpy2.") else value
+        return {key: converted(item, argument, str(key)) for key, item in value.items()}
+    return _from_r(value, argument, name) if type(value).__module__.startswith("rpy2.") else value
 
 
-def _from_r(value: Any) -> Any:
+def converted_call(args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    by_position = tuple(converted(value, "y" if i == 1 else "x") for i, value in enumerate(args))
+    return by_position, {name: converted(value, name) for name, value in kwargs.items()}
+
+
+def _role(argument: str, position: int) -> str:
+    return ("y" if position == 1 else "x") if argument == "validation_data" else argument
+
+
+def refuse_factor(name: str) -> NoReturn:
+    raise SafefitError(
+        f"`{name}` is a factor, and only `y` can be one. Nothing was run.",
+        [
+            ("x", "Keras would take the codes of its levels for amounts."),
+            (">", "Encode it with `model.matrix()`, or for an embedding with `as.integer()`."),
+        ],
+    )
+
+
+def _from_r(value: Any, argument: str, name: str) -> Any:
     import numpy as np
     from rpy2 import rinterface
 
@@ -25,10 +45,16 @@ def _from_r(value: Any) -> Any:
     if kind == "NILSXP":
         return None
     if kind == "VECSXP":
-        items = [_from_r(item) for item in rinterface.ListSexpVector(value)]
+        names = list(value.do_slot("names")) if "names" in value.list_attrs() else []
+        items = [
+            _from_r(item, _role(argument, i), names[i] if names else name)
+            for i, item in enumerate(rinterface.ListSexpVector(value))
+        ]
         if "data.frame" in classes:
             return np.column_stack(items)
-        return dict(zip(value.do_slot("names"), items)) if "names" in value.list_attrs() else items
+        return dict(zip(names, items)) if "names" in value.list_attrs() else items
+    if "factor" in classes and argument != "y":
+        refuse_factor(name or argument)
     if kind == "STRSXP":
         flat = np.array(list(rinterface.StrSexpVector(value)), dtype=object)
     elif kind in ("REALSXP", "INTSXP", "LGLSXP"):

@@ -6,13 +6,16 @@ import contextlib
 import hashlib
 import os
 import platform
+import struct
 import tempfile
+import time
 from pathlib import Path
 from typing import Any, Iterator, Mapping
 
 import psutil
 
 from .. import _frontend
+from .._config import options
 from .._mirror import parcel, values
 from .._mirror.mirror import Mirror
 from .._process import environment, gpu
@@ -45,13 +48,28 @@ def digest(value: Any) -> str:
     return hashed.hexdigest()
 
 
-def run_item(task: Mapping[str, Any], options: code_job.Options, neighbours: int) -> dict[str, Any]:
-    """`neighbours` is how many items can run on this machine at once."""
-    settings, control = options
+def is_seeded(state: bytes) -> bool:
+    """Whether R's `.Random.seed` is as `set.seed()` left it, with nothing drawn since.
+
+    R fills the state by `x = 69069 * x + 1`, from the 51st step after the seed. With no `set.seed()`
+    it does the same with a seed whose lower half is the clock's seconds.
+    """
+    words = struct.unpack(f"{len(state) // 4}I", state)[1:]
+    inverse = pow(69069, -1, 2**32)
+    if len(words) < 2 or (69069 * words[-2] + 1) % 2**32 != words[-1]:
+        return False
+    seed = words[-1]
+    for _ in range(50 + len(words)):
+        seed = (seed - 1) * inverse % 2**32
+    started = int(psutil.Process().create_time()) - 2
+    return bool(seed < 2**16 or (seed - started) % 2**16 > time.time() - started)
+
+
+def run_item(task: Mapping[str, Any], given: code_job.Options, neighbours: int | None) -> dict[str, Any]:
+    """`neighbours` is how many daemons this machine is known to have, or None in the session itself."""
+    settings, control = given
     with _share_of_machine(settings, neighbours) as share:
-        job = Job(
-            "function", {**share, **{k: v for k, v in settings.items() if v != "auto"}}, control, quiet=True
-        )
+        job = Job("function", share, control, quiet=True)
         with job.packing() as folder:
             (folder / parcel.CALL).write_bytes(task["call"])
             (folder / parcel.ITEM).write_bytes(task["item"])
@@ -71,25 +89,41 @@ def run_item(task: Mapping[str, Any], options: code_job.Options, neighbours: int
 
 
 @contextlib.contextmanager
-def _share_of_machine(settings: Mapping[str, Any], neighbours: int) -> Iterator[dict[str, Any]]:
-    """An equal share of the cores, and a GPU that no other item has locked, or else none."""
-    allowed = getattr(psutil.Process(), "cpu_affinity", None)  # macOS has none.
-    cores = len(allowed()) if allowed else os.cpu_count()
-    share: dict[str, Any] = {"threads": max(1, (cores or 1) // neighbours)} if neighbours > 1 else {}
+def _share_of_machine(settings: Mapping[str, Any], neighbours: int | None) -> Iterator[dict[str, Any]]:
+    """Adds an equal share of the cores, and a GPU that no other item has locked, or else none."""
+    settings = {name: value for name, value in settings.items() if value != "auto"}
+    if neighbours and neighbours > 1:
+        allowed = getattr(psutil.Process(), "cpu_affinity", None)  # macOS has none.
+        cores = len(allowed()) if allowed else os.cpu_count()
+        settings.setdefault("threads", max(1, (cores or 1) // neighbours))
     env = environment.for_worker(_frontend.current().environment(), settings)
-    if neighbours == 1 or not gpu.may_be_used(env):
-        yield share
+    if neighbours is None or not gpu.may_be_used(env):
+        yield settings
         return
-    if settings.get("device", "auto") != "auto":
+    if "device" in settings and neighbours > 1:
         raise SafefitError(
             "With several daemons on a machine, leave `device` out, so that each gets its own GPU."
         )
-    names = env[environment.VISIBLE].split(",") if environment.VISIBLE in env else None
-    for index, name in enumerate(names or map(str, range(len(nvml.read()["gpus"]) or 1))):
-        folder = directory.cache_folder() / "gpus" / f"{platform.node()}-{name.replace('/', '-')}"
-        folder.mkdir(parents=True, exist_ok=True)
-        with contextlib.closing(directory.Lock(folder)) as lock:
-            if lock.held:
-                yield {**share, "device": f"gpu:{index}"}
-                return
-    yield {**share, "device": "cpu"}
+    visible = env.get(environment.VISIBLE)
+    names = visible.split(",") if visible else [str(i) for i in range(len(nvml.read()["gpus"]) or 1)]
+    with contextlib.ExitStack() as locks:
+        if "device" in settings:  # It was asked for, so the CPU will not do.
+            for name in sorted(set(names)):
+                while not _lock_gpu(name, locks):
+                    time.sleep(0.2)
+            yield settings
+            return
+        free = next((name for name in names if _lock_gpu(name, locks)), None)
+        # Not as `device`, which would make an error of a driver that TensorFlow cannot use.
+        yield options.merged(settings, {"env": {environment.VISIBLE: free}} if free else {"device": "cpu"})
+
+
+def _lock_gpu(name: str, locks: contextlib.ExitStack) -> bool:
+    folder = directory.cache_folder() / "gpus" / f"{platform.node()}-{name.strip().replace('/', '-')}"
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = directory.Lock(folder)
+    if lock.held:
+        locks.callback(lock.close)
+    else:
+        lock.close()
+    return lock.held

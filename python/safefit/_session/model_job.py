@@ -46,7 +46,7 @@ def name_arguments(
     named = dict(zip(names, args))
     if len(args) > len(names) or named.keys() & kwargs.keys():
         raise SafefitError(f"`{kind}()` was given an argument twice, or too many without names.")
-    return {name: converted(value) for name, value in {**named, **kwargs}.items()}
+    return {name: converted(value, name) for name, value in {**named, **kwargs}.items()}
 
 
 class ModelJob:

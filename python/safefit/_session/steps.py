@@ -19,7 +19,7 @@ from .._adapters import Adapter
 from .._config.project_file import resolve
 from .._mirror import values
 from .._process.channel import Message, await_briefly
-from .._r.objects import converted
+from .._r.objects import converted_call
 from .._runs import exactness
 from ..errors import SafefitError, SafefitWarning
 from . import data, messages, pool
@@ -58,7 +58,7 @@ def can_take(kind: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
 
 def run(kind: str, model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], options: Any) -> Any:
     session = pool.current()
-    args, kwargs = converted(tuple(args)), converted(dict(kwargs))
+    args, kwargs = converted_call(args, kwargs)
     try:
         arguments = pickle.dumps((args, kwargs), 5)
     except Exception as error:

@@ -4,8 +4,8 @@
 #'
 #' @section The GPU is the worker's:
 #' TensorFlow takes nearly all GPU memory in the first process that uses it, and a broken driver can
-#' end that process. So `library(safefit)` hides the GPU from your session (for NVIDIA's, by setting
-#' `CUDA_VISIBLE_DEVICES=-1`), and workers get it back. Attach safefit before you build a model. Plain
+#' end that process. So `library(safefit)` hides the GPU from your session (NVIDIA's on Linux, through
+#' `CUDA_VISIBLE_DEVICES`), and workers get it back. Attach safefit before you build a model. Plain
 #' `predict()` and other packages then use the CPU.
 #'
 #' To opt out, set `options(safefit.hide_gpu = FALSE)` before attaching. Detaching undoes it, and
@@ -22,16 +22,19 @@
 #' @keywords internal
 "_PACKAGE"
 
+# Spelt so that a later "-1" of the user's can be told from it.
+no_device <- "-01"
+
 keep_gpu_for_worker <- function() {
-  if (isFALSE(getOption("safefit.hide_gpu")) || !has_gpu_driver()) {
+  if (isFALSE(getOption("safefit.hide_gpu"))) {
     return(invisible())
   }
   if (python_is_running() && has_core() && core("holds_gpu")) {
     packageStartupMessage(
-      "safefit: TensorFlow already holds the GPU in this session, so a worker may find no memory ",
-      "left. Restart R, and call library(safefit) before building a model."
+      "safefit: this session already holds the GPU, so a worker may find no memory left. ",
+      "Restart R, and call library(safefit) before building a model."
     )
-  } else if (hide_gpu()) {
+  } else if (has_gpu_driver() && hide_gpu()) {
     packageStartupMessage(
       "safefit: the GPU is kept for the worker, so other code in this session cannot use it. ",
       "To opt out, first set options(safefit.hide_gpu = FALSE)."
@@ -43,8 +46,8 @@ give_gpu_back <- function() {
   original <- the$visible_devices
   if (!is.null(original)) {
     the$visible_devices <- NULL
-    Sys.unsetenv("SAFEFIT_CUDA_VISIBLE_DEVICES")
-    if (Sys.getenv("CUDA_VISIBLE_DEVICES") == "-1") {
+    Sys.unsetenv(c("SAFEFIT_CUDA_VISIBLE_DEVICES", "SAFEFIT_HIDDEN_AS"))
+    if (Sys.getenv("CUDA_VISIBLE_DEVICES") == no_device) {
       Sys.unsetenv("CUDA_VISIBLE_DEVICES")
       if (original != "unset") Sys.setenv(CUDA_VISIBLE_DEVICES = original)
     }
@@ -52,25 +55,24 @@ give_gpu_back <- function() {
   }
 }
 
-# From files alone, as in the core's gpu.py: loading a broken driver could end the session.
+# From files alone, as in the core's gpu.py: loading a broken driver could end the session. Not on
+# Windows, where few builds of TensorFlow can use it: the core hides it from those.
 has_gpu_driver <- function() {
   folders <- strsplit(Sys.getenv("LD_LIBRARY_PATH"), .Platform$path.sep, fixed = TRUE)[[1]]
-  any(file.exists(c(
-    "/proc/driver/nvidia/version",
-    file.path(c("/usr/lib/wsl/lib", folders), "libcuda.so.1"),
-    file.path(Sys.getenv("SystemRoot"), "System32", "nvcuda.dll")
-  )))
+  libraries <- file.path(c("/usr/lib/wsl/lib", folders), "libcuda.so.1")
+  any(file.exists(c("/proc/driver/nvidia/version", libraries)))
 }
 
 hide_gpu <- function() {
   original <- Sys.getenv("CUDA_VISIBLE_DEVICES", unset = "unset")
   # Hidden already, by the user or by safefit in a parent process.
-  if (original %in% c("-1", "")) {
+  if (original %in% c("-1", "", no_device)) {
     if (nzchar(Sys.getenv("SAFEFIT_CUDA_VISIBLE_DEVICES"))) tell_core_about_gpu()
     return(FALSE)
   }
   the$visible_devices <- original
-  Sys.setenv(SAFEFIT_CUDA_VISIBLE_DEVICES = original, CUDA_VISIBLE_DEVICES = "-1")
+  Sys.setenv(SAFEFIT_CUDA_VISIBLE_DEVICES = original, SAFEFIT_HIDDEN_AS = no_device)
+  Sys.setenv(CUDA_VISIBLE_DEVICES = no_device)
   tell_core_about_gpu()
   TRUE
 }

@@ -10,7 +10,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 # These use POSIX signals, limits and shells.
 collect_ignore = (
-    ["test_deaths.py", "test_recovery.py", "test_any_code.py", "test_guard.py", "test_steps.py"]
+    [
+        f"test_{name}.py"
+        for name in (
+            "deaths",
+            "recovery",
+            "any_code",
+            "guard",
+            "steps",
+            "exactness",
+            "lost_work",
+            "hidden_state",
+            "random_programs",
+        )
+    ]
     if os.name == "nt"
     else []
 )

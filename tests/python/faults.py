@@ -1,6 +1,7 @@
 """Real deaths, planted in a worker. Nothing in the product knows of them."""
 
 import ctypes
+import itertools
 import os
 import signal
 import sys
@@ -27,9 +28,10 @@ def die(death):
 class Fault:
     """As an attribute of a model, this arms itself in the worker that unpickles it.
 
-    `at` is "loading", "checkpoint" (the second), "result", the number of a single step, or moments as
-    (epoch, batch), counted from 1 and 0, where batch "end" follows the callbacks' `on_epoch_end`. With
-    a `once` folder, each moment kills one worker only. `unless` is an expression that spares the worker.
+    `at` is "loading", "checkpoint" (the second), "result", "fifth batch" (of any call), the number of a
+    single step, or moments as (epoch, batch), counted from 1 and 0, where batch "end" follows the
+    callbacks' `on_epoch_end`. With a `once` folder, each moment kills one worker only. `unless` is an
+    expression that spares the worker.
     """
 
     def __init__(self, death, at, once=None, unless="False"):
@@ -55,6 +57,8 @@ def _arm(death, at, once, unless):
 
     if at == "loading":
         strike(at)
+    elif at == "fifth batch":
+        _strike_in_batch(5, strike)
     elif isinstance(at, int):
         _strike_in_step(at, strike)
     elif at in ("checkpoint", "result"):
@@ -69,8 +73,9 @@ def _strike_while_saving(name, strike):
     savez = np.savez
 
     def torn(file, **arrays):
-        is_first_checkpoint = name == "checkpoint" and not os.path.exists(file.name[: -len(".part")])
-        if name in os.path.basename(file.name) and not is_first_checkpoint:
+        path = getattr(file, "name", "in memory")
+        is_first_checkpoint = name == "checkpoint" and not os.path.exists(path[: -len(".part")])
+        if name in os.path.basename(path) and not is_first_checkpoint:
             file.write(b"PK half a file")
             file.flush()
             strike(name)
@@ -80,6 +85,12 @@ def _strike_while_saving(name, strike):
     np.savez = torn
     if name == "checkpoint":
         sys.modules["safefit._worker.checkpoints"].is_due = lambda *_: True
+
+
+def _strike_in_batch(number, strike):
+    progress = sys.modules["safefit._worker.progress"].Progress
+    step, counter = progress._step, itertools.count(1)
+    progress._step = lambda self, phase: (step(self, phase), next(counter) == number and strike(number))
 
 
 def _strike_in_step(number, strike):

@@ -114,12 +114,12 @@ def test_an_endless_dataset_with_steps(keras):
     assert_same_as_fit(keras, program)
 
 
-def test_an_unseeded_shuffle_runs_in_the_worker_unless_it_is_drawn_once():
+def test_a_shuffle_runs_in_the_worker_unless_its_one_order_is_unknown():
     from safefit._session.data import describe
 
     tf.random.set_seed(None)
     assert not describe(pairs().shuffle(9)).streamed
-    assert describe(pairs().shuffle(9, seed=1)).streamed
+    assert not describe(pairs().shuffle(9, seed=1)).streamed
     assert describe(pairs().shuffle(9, reshuffle_each_iteration=False).take(50)).streamed
     assert describe(pairs().shuffle(9).cache()).streamed
 

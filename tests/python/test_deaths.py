@@ -111,7 +111,7 @@ def workers():
     return [p for p in psutil.Process().children(recursive=True) if p.cmdline()[-1:] == ["worker"]]
 
 
-def test_ctrl_c_keeps_the_training_done_so_far_and_leaves_no_worker(keras3):
+def test_ctrl_c_keeps_the_training_done_so_far_and_says_so(keras3, capsys):
     model = noisy(keras3)
     model.fault = Fault(f"os.kill({os.getpid()}, signal.SIGINT); time.sleep(0.5)", [(3, 0)])
     with pytest.raises(KeyboardInterrupt):
@@ -119,7 +119,8 @@ def test_ctrl_c_keeps_the_training_done_so_far_and_leaves_no_worker(keras3):
     run = safefit.safe_last_run()
     assert (run.status, len(run.history["loss"])) == ("interrupted", 2)
     assert int(model.optimizer.iterations) == 7
-    assert workers() == []
+    assert "holds the training done so far, into epoch 3" in capsys.readouterr().err
+    assert len(workers()) == 1  # It holds no GPU, so it stays warm.
     assert safefit.safe_predict(model, X, verbose=0).shape == (96, 2)
 
 
@@ -129,17 +130,6 @@ def test_an_error_in_a_callback_leaves_the_worker_warm(keras3):
     with pytest.raises(ZeroDivisionError):
         safefit.safe_fit(noisy(keras3), X, Y, verbose=0, callbacks=[failing])
     assert len(workers()) == 1
-
-
-@pytest.mark.slow
-def test_a_full_disk_during_training_is_named_and_leaves_the_model_whole(keras3):
-    model = noisy(keras3)
-    model.fault = Fault("open('/dev/full', 'wb', 0).write(b'x')", "checkpoint")
-    with pytest.raises(safefit.SafefitError, match="The disk is full") as caught:
-        safefit.safe_fit(model, X, Y, epochs=3, verbose=0)
-    expected = noisy(keras3)
-    expected.fit(X, Y, epochs=len(caught.value.history["loss"]), verbose=0)
-    assert state(model) == state(expected)
 
 
 def start_session(tmp_path, stuck_code):

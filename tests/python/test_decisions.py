@@ -25,7 +25,7 @@ def failure(cause, changes=None, **fields):
     [
         ([failure("killed", killed=True)], {}, {}),
         ([failure("killed", {"xla": False}, killed=True, saved_checkpoint=True)] * 9, {}, {"xla": False}),
-        ([failure("killed", killed=True)] * 4, {}, None),
+        ([failure("killed", killed=True)] * 5, {}, None),
         ([failure("host-out-of-memory", killed=True)], {}, None),
         ([failure("gpu-out-of-memory")], {}, {"gpu_memory": "growth"}),
         ([failure("xla-toolchain-missing")], {}, {"xla": False}),
@@ -34,6 +34,8 @@ def failure(cause, changes=None, **fields):
         ([failure("cuda-library-missing")], {"device": "gpu"}, None),
         ([failure("model-or-data-error")], {}, None),
         ([failure("time-limit", limit="timeout")], {}, None),
+        ([failure("unknown")], {}, {}),
+        ([failure("unknown")] * 2, {}, {"onednn": False}),
         ([failure("unknown"), failure("unknown", {"onednn": False})], {}, {"grappler": False}),
         (
             [failure("gpu-out-of-memory"), failure("xla-toolchain-missing", {"gpu_memory": "growth"})],
@@ -54,10 +56,12 @@ def test_the_diagnosis_picks_the_next_attempt(failures, asked, expected):
     st.integers(0, 5),
     st.booleans(),
 )
-def test_recovery_ends_never_repeats_and_never_overrides(causes, asked, retries, has_gpu):
+def test_recovery_ends_repeats_only_to_rule_out_chance_and_never_overrides(causes, asked, retries, has_gpu):
     failures, changes = [], {}
     while changes is not None:
-        assert changes not in [earlier.changes for earlier in failures]
+        unexplained = [earlier for earlier in failures if earlier.cause in ("unknown", "hang")]
+        is_first_unexplained = len(unexplained) == 1 and unexplained[0] is failures[-1]
+        assert changes not in [earlier.changes for earlier in failures] or is_first_unexplained
         assert not changes.keys() & asked.keys()
         failures.append(failure(causes[len(failures)], changes, may_have_gpu=has_gpu, took_steps=True))
         changes = next_changes(failures, asked, retries)

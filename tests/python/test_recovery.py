@@ -79,6 +79,7 @@ def test_resuming_does_not_lean_on_one_permutation_for_every_epoch(keras3, tmp_p
 def test_the_record_says_when_a_resume_is_not_exact(keras, tmp_path):
     model = noisy(keras)
     model.fault = Fault("SIGKILL", [(2, 1)], once=tmp_path)
+    tf.random.set_seed(None)
     shuffled = tf.data.Dataset.from_tensor_slices((X, Y)).shuffle(96).batch(32)
     with pytest.warns(safefit.SafefitRecovered, match="may differ"):
         assert len(safefit.safe_fit(model, shuffled, epochs=3, verbose=0).history["loss"]) == 3
@@ -205,7 +206,7 @@ def flip_a_byte(path):
         (lambda f: edit_record(f, '"keras": "3', '"keras": "4'), "made with Keras 4"),
         (lambda f: edit_record(f, '"python": "3', '"python": "4'), "made with Python 4"),
         (lambda f: (f / "run.json").write_text("{"), "damaged"),
-        (lambda f: (f / "checkpoint.npz").write_bytes(b"PK"), "damaged"),
+        (lambda f: (f / "checkpoint.npz").write_bytes(b"PK"), "(?s)checkpoint.npz cannot be read.*delete"),
         (lambda f: flip_a_byte(f / "job" / "structure.pkl"), "structure.pkl is not as it was written"),
         (lambda f: flip_a_byte(next(f.glob("job/*.npy"))), r"\.npy is not as it was written"),
         (lambda f: (f / "job" / "data.pkl").unlink(), "data.pkl is missing"),

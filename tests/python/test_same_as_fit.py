@@ -225,6 +225,7 @@ def test_an_ordinary_error_has_keras_message_and_keeps_the_worker(keras):
         safefit.safe_fit(model, X[:, :3], Y, verbose=0)
     assert caught.value.diagnosis.cause == "model-or-data-error"
     assert len(caught.value.run.attempts) == 1
+    assert isinstance(caught.value, ValueError)
     with pytest.raises(safefit.SafefitJobError, match="compile"):
         safefit.safe_fit(keras.Sequential([keras.layers.Dense(1)]), X, Y)
 
@@ -278,3 +279,10 @@ def test_safe_mode_routes_any_caller_and_restores_keras(keras):
 def test_a_nan_loss_gets_a_warning(keras):
     with pytest.warns(safefit.SafefitWarning, match="loss became nan in epoch 1"):
         safefit.safe_fit(small(keras), X, Y * np.nan, verbose=0)
+
+
+def test_an_error_of_an_operation_has_its_class_and_none_of_our_frames(keras):
+    model = small(keras, loss="sparse_categorical_crossentropy")
+    with pytest.raises(tf.errors.InvalidArgumentError, match="label value of 7") as caught:
+        safefit.safe_fit(model, X, np.full(96, 7), verbose=0)
+    assert "_worker" not in str(caught.value)

@@ -79,7 +79,7 @@ test_that("attaching hides a GPU from the session alone, starts no Python, and c
   )
   expect_identical(
     grep("^seen", said, value = TRUE),
-    c("seen loaded 3", "seen attached FALSE -1", "seen worker 3", "seen detached 3", "seen opted out 3")
+    c("seen loaded 3", "seen attached FALSE -01", "seen worker 3", "seen detached 3", "seen opted out 3")
   )
   expect_length(grep("GPU is kept for the worker", said), 1)
 })

@@ -124,8 +124,11 @@ class Adapter(abc.ABC):
     def set_python_generator(self, generator: Any) -> None:  # noqa: B027
         pass
 
-    def use_xla_if_chosen_blind(self, model: Any) -> None:  # noqa: B027
-        """Decide `jit_compile="auto"` again, where the session decided it without its GPU."""
+    def choose_again(self, model: Any) -> None:  # noqa: B027
+        """Decide what the session decided without its GPU."""
+
+    def set_xla_of_optimizer(self, optimizer: Any, on: bool | None) -> None:  # noqa: B027
+        """With None, decide what the session decided without its GPU."""
 
     def skip_epochs(self, count: int, *, whole: bool) -> bool:
         """From `on_train_begin`, read the data as `count` epochs would. False if it cannot."""

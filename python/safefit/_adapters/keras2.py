@@ -7,6 +7,7 @@ import sys
 from typing import Any, Mapping
 
 from .base import Adapter
+from .blind_choices import LEFT_TO_KERAS
 
 
 class Keras2(Adapter):
@@ -65,6 +66,11 @@ class Keras2(Adapter):
             return None
         model._jit_compile = on and not model.run_eagerly
         return bool(model._jit_compile)
+
+    def set_xla_of_optimizer(self, optimizer: Any, on: bool | None) -> None:
+        has_gpu = sys.modules["tensorflow"].config.get_visible_devices("GPU")
+        if on is False or (vars(optimizer).get(LEFT_TO_KERAS) and not has_gpu):
+            optimizer.jit_compile = False
 
     def set_steps_per_execution(self, model: Any, steps: int) -> int:
         tf = sys.modules["tensorflow"]

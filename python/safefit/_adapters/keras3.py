@@ -8,6 +8,8 @@ from typing import Any, Callable, ContextManager
 
 from . import array_pipelines, watching
 from .base import Adapter
+from .blind_choices import LEFT_TO_KERAS
+from .objects import keras_bases
 
 _SEED_GENERATOR = "global_seed_generator"
 _GLOBAL_ATTRIBUTES = (
@@ -15,7 +17,6 @@ _GLOBAL_ATTRIBUTES = (
     "global_random_seed", _SEED_GENERATOR,
 )  # fmt: skip
 _LIMITS = ("max_epochs", "max_steps_per_epoch")
-CHOSE_XLA_BLIND = "_safefit_auto_jit_compile"
 
 
 class Keras3(Adapter):
@@ -93,9 +94,24 @@ class Keras3(Adapter):
         model.jit_compile = on and not model.run_eagerly
         return bool(model.jit_compile)
 
-    def use_xla_if_chosen_blind(self, model: Any) -> None:
-        if vars(model).get(CHOSE_XLA_BLIND) and not model.run_eagerly:
+    def choose_again(self, model: Any) -> None:
+        for layer in model._flatten_layers():
+            if self.backend == "tensorflow" and self._uses_cudnn(layer):
+                layer.supports_jit = False
+        if vars(model).get(LEFT_TO_KERAS) and not model.run_eagerly:
             model.jit_compile = model._resolve_auto_jit_compile()
+        elif model._jit_compile:
+            model.jit_compile = False  # TensorFlow skips an assignment that changes nothing.
+            model.jit_compile = True  # Keras turns it off where it cannot work, and says so.
+
+    def _uses_cudnn(self, layer: Any) -> bool:
+        if not keras_bases(type(layer)) & {"LSTM", "GRU"} or not getattr(layer, "use_cudnn", True):
+            return False
+        cell, cudnn_ok = layer.cell, self.internal("backend.tensorflow.rnn").cudnn_ok
+        reset_after = getattr(cell, "reset_after", None)
+        return bool(
+            cudnn_ok(cell.activation, cell.recurrent_activation, layer.unroll, cell.use_bias, reset_after)
+        )
 
     def set_steps_per_execution(self, model: Any, steps: int) -> int:
         model.steps_per_execution = steps

@@ -38,3 +38,11 @@ def apply(tf: Any, state: Mapping[str, Any]) -> None:
         tf.config.experimental.enable_op_determinism()
     if "numpy" in state:
         tf.experimental.numpy.experimental_enable_numpy_behavior()
+
+
+def chosen_device() -> str | None:
+    """By `set_visible_devices()`. Keras trains on the first."""
+    chosen = tf_private.chosen_gpus()
+    if chosen is None or 0 in chosen:
+        return None
+    return f"gpu:{chosen[0]}" if chosen else "cpu"

@@ -11,6 +11,7 @@ from __future__ import annotations
 import copy
 import functools
 import importlib
+import re
 from typing import Any, Iterator, Tuple
 
 from . import tf_private
@@ -18,7 +19,7 @@ from . import tf_private
 Seeds = Tuple[int, int]
 _ROWS = 20  # No two passes give so many the same order.
 _AT_ONCE = 64
-_MOST_PASSES = 10_000_000
+_MOST_PASSES = 1_000_000
 _NOWHERE = "no such generator"
 
 
@@ -61,11 +62,19 @@ class Generator:
         raise ValueError(f"a shuffle has made over {_MOST_PASSES} passes")
 
     def set_passes(self, count: int) -> None:
-        # A shuffle that is drawn once counts no passes.
-        new = _tiny_shuffle(self._seeds, draws_anew=count > 0)
+        new = _tiny_shuffle(self._seeds)
         if count > 1:
             next(iter(_plainly(new.repeat().skip(count - 2))))
-        tf_private.restore(iter(self._shuffle), tf_private.token_of(iter(new)))
+        token = tf_private.token_of(iter(new))
+        tf_private.restore(iter(self._shuffle), token if count else _before_any_pass(token))
+
+
+def _before_any_pass(token: Any) -> Any:
+    """Making an iterator is a pass. But it has drawn no row yet, so its two counts can swap names."""
+    tf = importlib.import_module("tensorflow")
+    stored = tf.io.serialize_tensor(token).numpy()
+    swapped = re.sub(rb"(epoch_)?(num_random_samples)", lambda m: m[2] if m[1] else b"epoch_" + m[2], stored)
+    return tf.io.parse_tensor(swapped, tf.variant)
 
 
 def _definition(dataset: Any) -> Any:
@@ -80,11 +89,10 @@ def _template() -> tuple[Any, Any]:
     return _definition(dataset), dataset.element_spec
 
 
-def _tiny_shuffle(seeds: Seeds, handle: Any = None, *, draws_anew: bool = True) -> Any:
+def _tiny_shuffle(seeds: Seeds, handle: Any = None) -> Any:
     definition = copy.deepcopy(_template()[0])
     nodes = {node.name: node for node in definition.node}
     shuffle = next(node for node in definition.node if node.op == "ShuffleDatasetV3")
-    shuffle.attr["reshuffle_each_iteration"].b = draws_anew
     for name, seed in zip(shuffle.input[2:], seeds):
         nodes[name].attr["value"].tensor.int64_val[:] = [seed]
     own, _ = next(in_graph(definition))
@@ -98,4 +106,6 @@ def _plainly(dataset: Any) -> Any:
     options.experimental_optimization.apply_default_optimizations = False
     if hasattr(options, "autotune"):
         options.autotune.enabled = False
+    else:
+        options.experimental_optimization.autotune = False
     return dataset.with_options(options)

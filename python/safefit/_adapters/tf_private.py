@@ -21,6 +21,7 @@ TRACES = {
     "predict": ("predict_function",),
     "steps": ("train_function", "test_function", "predict_function"),
 }
+_CHOSEN_GPUS = "_safefit_chosen_gpus"
 PYTHON_OP = re.compile(r"\w*PyFunc")
 OP_BOUND_TO_PROCESS = re.compile(r"PyFunc|GeneratorDataset|VarHandleOp|VariableOp|RngReadAndSkip|MutableHash")
 
@@ -42,11 +43,47 @@ def _inherits(obj: Any, *names: str) -> bool:
     return any(base.__name__ in names for base in type(obj).__mro__)
 
 
-def holds_gpu() -> bool:
-    """Whether TensorFlow has found a GPU in this process. Asking starts nothing."""
+def _started_context() -> Any:
     module = sys.modules.get("tensorflow.python.eager.context")
-    devices = getattr(module and module.context_safe(), "_physical_devices", None)
-    return any(device.device_type == "GPU" for device in devices or ())
+    return module and module.context_safe()
+
+
+def _gpus(devices: Any) -> list[int]:
+    return [int(device.name.rpartition(":")[2]) for device in devices or () if device.device_type == "GPU"]
+
+
+def holds_gpu() -> bool:
+    """Whether TensorFlow has found a GPU in this process, and may use it. Asking starts nothing."""
+    context = _started_context()
+    return bool(context and context._physical_devices and _gpus(context._visible_device_list))
+
+
+def chosen_gpus() -> list[int] | None:
+    """Those that the user has left visible, if the user has chosen."""
+    context = _started_context()
+    if not (context and context._physical_devices):
+        return None
+    visible = _gpus(context._visible_device_list)
+    noted: dict[str, list[int] | None] = vars(context)
+    return noted.get(_CHOSEN_GPUS, None if visible == _gpus(context._physical_devices) else visible)
+
+
+def note_choice_of_gpus(module: Any) -> None:
+    """Where the GPU is hidden, choosing none leaves no trace."""
+    original = module.Context.set_visible_devices
+
+    def set_visible_devices(context: Any, devices: Any, device_type: str | None = None) -> None:
+        original(context, devices, device_type)
+        if device_type in (None, "GPU"):
+            vars(context)[_CHOSEN_GPUS] = _gpus(context._visible_device_list)
+
+    module.Context.set_visible_devices = set_visible_devices
+
+
+def hide_gpus(context: Any) -> None:
+    chosen = chosen_gpus()
+    context.set_visible_devices([], "GPU")
+    vars(context)[_CHOSEN_GPUS] = chosen
 
 
 def around_start(module: Any, surround: Callable[..., ContextManager[None]]) -> None:

@@ -1,12 +1,14 @@
 """Keeps the session off the GPU, and watches TensorFlow find its devices.
 
-An NVIDIA GPU is hidden by a variable, so that its driver is never loaded. Any other (Metal, ROCm,
-DirectML) is hidden through TensorFlow or JAX, at the last moment that they allow it.
+On Linux an NVIDIA GPU is hidden by a variable, so that its driver is never loaded. Any other (Metal,
+ROCm, or one on Windows, where few builds can use it) is hidden through TensorFlow or JAX, at the last
+moment that they allow it.
 """
 
 from __future__ import annotations
 
 import contextlib
+import logging
 import os
 import sys
 from typing import Any, Iterator
@@ -18,7 +20,12 @@ from .._session import interception
 from .._standalone.switches import after_import
 from . import fingerprint, journal
 
+_JAX_BRIDGE = "jax._src.xla_bridge"
 _KEPT = "safefit: the GPU is kept for the worker, so other code in this session cannot use it."
+_TOO_LATE = (
+    "safefit: this session already holds the GPU, so a worker may find no memory left. "
+    "Call `safe_mode()` before building a model."
+)
 
 
 class _State:
@@ -33,17 +40,27 @@ def is_kept_off() -> bool:
     return _state.is_kept_off
 
 
+def holds_gpu() -> bool:
+    """Whether TensorFlow or JAX has found a GPU in this process. Asking starts nothing."""
+    bridge = sys.modules.get(_JAX_BRIDGE)
+    return tf_private.holds_gpu() or bool(bridge and bridge._backends.keys() - {"cpu", "interpreter"})
+
+
 def keep_off_gpu(on: bool) -> None:
-    _state.is_kept_off = on
     if _frontend.current().r is None:  # R has set the variable before Python started.
+        if on and holds_gpu() and not _state.is_kept_off:
+            _frontend.current().say(_TOO_LATE)
         _hide_nvidia() if on else _show_nvidia()
+    _state.is_kept_off = on
     if "jax" in sys.modules:
         _limit_jax(sys.modules["jax"])
 
 
 def watch() -> None:
     after_import("tensorflow.python.eager.context", lambda module: tf_private.around_start(module, _start))
+    after_import("tensorflow.python.eager.context", tf_private.note_choice_of_gpus)
     after_import("jax", _limit_jax)
+    logging.getLogger(_JAX_BRIDGE).addFilter(_is_worth_logging)
 
 
 def follow_import(circumstances: dict[str, Any]) -> None:
@@ -59,7 +76,7 @@ def _start(context: Any, *, is_final: bool) -> Iterator[None]:
     with journal.doing("starting TensorFlow's devices", circumstances if is_same else None, is_start_up=True):
         if is_final and _state.is_kept_off and context.get_visible_devices("GPU"):
             is_hiding = True
-            context.set_visible_devices([], "GPU")
+            tf_private.hide_gpus(context)
         yield
     if is_hiding:
         interception.note_hidden_gpu(True)
@@ -73,11 +90,16 @@ def _limit_jax(jax: Any) -> None:
         jax.config.update("jax_platforms", "cpu" if limit else None)
 
 
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """JAX's CUDA plug-in takes a hidden GPU for a fault."""
+    is_hidden = gpu.is_hidden(os.environ) and environment.ORIGINAL in os.environ
+    return not (is_hidden and record.exc_info and "cuInit" in str(record.exc_info[1]))
+
+
 def _hide_nvidia() -> None:
-    if gpu.may_be_used(os.environ) and not tf_private.holds_gpu():
+    if os.name != "nt" and gpu.may_be_used(os.environ) and not holds_gpu():
         _state.has_set_variable = True
-        original = os.environ.get(environment.VISIBLE, environment.WAS_UNSET)
-        os.environ.update({environment.ORIGINAL: original, environment.VISIBLE: "-1"})
+        environment.hide_gpu(os.environ)
         interception.note_hidden_gpu(True)
         _frontend.current().say(_KEPT)
 

@@ -109,6 +109,9 @@ def access_to(cls: type) -> Access | None:
     return _INSTANCE if is_users and not is_container else None
 
 
-def can_change(obj: Any) -> bool:
+def can_change(obj: Any, maker: Any = None) -> bool:
+    """`maker` is what pickle calls to make the copy."""
     access = access_to(type(obj))
+    if access is _INSTANCE:  # Any other maker could give anything, even None.
+        return maker is type(obj) or getattr(maker, "__module__", None) == "copyreg"
     return access is not None and (access is not _ARRAY or (obj.flags.writeable and obj.dtype != object))

@@ -121,11 +121,11 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
             self._note(obj, "tracked")
         else:
             self.met_opaque |= not _is_constant(cls)
-            self._follow(obj)
+            self._follow(obj, reduced[0])
         return reduced
 
-    def _follow(self, obj: Any) -> None:
-        if not self._is_one_way and hidden_state.can_change(obj):
+    def _follow(self, obj: Any, maker: Any = None) -> None:
+        if not self._is_one_way and hidden_state.can_change(obj, maker):
             self._note(obj, "tracked")
 
     def _as_shell(self, obj: Any) -> Any:

@@ -7,6 +7,8 @@ from typing import Any, Mapping, MutableMapping
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 ORIGINAL = "SAFEFIT_CUDA_VISIBLE_DEVICES"
 WAS_UNSET = "unset"
+# Spelt so that a later "-1" of the user's can be told from it. Without HIDDEN_AS, it is "-1".
+HIDDEN_AS, NO_DEVICE = "SAFEFIT_HIDDEN_AS", "-01"
 GUARD = "SAFEFIT_GUARD"
 
 # Native libraries read these once, so a change needs a new worker. Others are set for each job.
@@ -19,10 +21,14 @@ _READ_AT_START = (
 _HARMLESS = ("PYTHONHASHSEED", "LANGUAGE", "LC_COLLATE")
 
 
+def hide_gpu(env: MutableMapping[str, str]) -> None:
+    env.update({ORIGINAL: env.get(VISIBLE, WAS_UNSET), VISIBLE: NO_DEVICE, HIDDEN_AS: NO_DEVICE})
+
+
 def give_gpu_back(env: MutableMapping[str, str]) -> None:
-    original = env.pop(ORIGINAL, None)
-    # Any value but -1 was chosen after the GPU was hidden, and stands.
-    if original is not None and env.get(VISIBLE) == "-1":
+    original, hidden_as = env.pop(ORIGINAL, None), env.pop(HIDDEN_AS, "-1")
+    # Any other value was chosen after the GPU was hidden, and stands.
+    if original is not None and env.get(VISIBLE) == hidden_as:
         env[VISIBLE] = original
         if original == WAS_UNSET:
             del env[VISIBLE]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from typing import Mapping
 
 from . import environment
 
-# R/gpu.R asks the same question before Python has started.
+# R/gpu.R looks for these too, before Python has started.
 _DRIVER_FILES = ("/proc/driver/nvidia/version", "/usr/lib/wsl/lib/libcuda.so.1")
 
 
@@ -15,13 +16,22 @@ def has_driver(env: Mapping[str, str]) -> bool:
     """Judged from files alone, since loading a broken driver can end the process."""
     folders = filter(None, env.get("LD_LIBRARY_PATH", "").split(os.pathsep))
     files = [*_DRIVER_FILES, *(os.path.join(folder, "libcuda.so.1") for folder in folders)]
-    if "SYSTEMROOT" in os.environ:
+    if "SYSTEMROOT" in os.environ and _has_cuda_on_windows():
         files.append(os.path.join(os.environ["SYSTEMROOT"], "System32", "nvcuda.dll"))
     return any(map(os.path.exists, files))
 
 
+@functools.lru_cache(maxsize=None)
+def _has_cuda_on_windows() -> bool:
+    """TensorFlow dropped it after 2.10, and JAX never had it."""
+    from importlib import metadata
+
+    builds = (d for name in ("tensorflow", "tensorflow-gpu") for d in metadata.distributions(name=name))
+    return any(tuple(map(int, build.version.split(".")[:2])) < (2, 11) for build in builds)
+
+
 def is_hidden(env: Mapping[str, str]) -> bool:
-    return env.get(environment.VISIBLE) in ("-1", "")
+    return env.get(environment.VISIBLE) in ("-1", "", environment.NO_DEVICE)
 
 
 def may_be_used(env: Mapping[str, str]) -> bool:

@@ -12,6 +12,7 @@ from .._config import options, parsers
 from .._config.options import Control, Settings
 from .._config.project_file import resolve
 from .._diagnosis.diagnosis import Diagnosis, Evidence
+from .._process import environment
 from .._session import interception, pool
 from ..errors import SafefitError
 from .frontend import RFrontend, plain
@@ -294,16 +295,16 @@ def format_options(kind: str, values: Any) -> str:
 
 @_entry
 def holds_gpu() -> bool:
-    from .._adapters import tf_private
+    from .._guard import devices
 
-    return tf_private.holds_gpu()
+    return devices.holds_gpu()
 
 
 @_entry
 def note_hidden_gpu(is_hidden: bool) -> None:
     # TensorFlow reads the C environment, but Python's children get this copy of it.
     current = _front().environment()
-    for name in ("CUDA_VISIBLE_DEVICES", "SAFEFIT_CUDA_VISIBLE_DEVICES"):
+    for name in (environment.VISIBLE, environment.ORIGINAL, environment.HIDDEN_AS):
         os.environ.pop(name, None)
         os.environ.update({name: current[name]} if name in current else {})
     interception.note_hidden_gpu(is_hidden)

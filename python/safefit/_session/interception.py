@@ -4,12 +4,11 @@ safe mode is on, the session is guarded, or its GPU is hidden."""
 from __future__ import annotations
 
 import functools
-import inspect
 import sys
 from typing import Any, Callable, ContextManager, Iterator
 
 from .. import _frontend
-from .._adapters.keras3 import CHOSE_XLA_BLIND
+from .._adapters import blind_choices
 from .._adapters.objects import is_keras_module
 from .._config.project_file import resolve
 from .._standalone.switches import after_import
@@ -91,6 +90,7 @@ def _patchable() -> Iterator[tuple[Any, str]]:
         layer = next(base for base in model.__mro__ if base.__name__ == "Layer")
         own = (cls for cls in _descendants(layer) if is_keras_module(cls.__module__))
         yield from ((cls, "adapt") for cls in own if "adapt" in vars(cls))
+    yield from blind_choices.of_keras2()
     # The public modules each hold the function under its name.
     for name, module in list(sys.modules.items()):
         if name.endswith((".models", ".saving")) and "keras" in name and ".src." not in name:
@@ -105,8 +105,8 @@ def _descendants(cls: Any) -> set[type]:
 
 def _wrappers(name: str) -> list[Wrapper]:
     """Innermost first."""
-    if name == "compile":
-        return [_noting_auto_xla] if _state.gpu_is_hidden else []
+    if name in blind_choices.WRAPPERS:
+        return [blind_choices.WRAPPERS[name]] if _state.gpu_is_hidden else []
     wrappers: list[Wrapper] = [_noting] if _state.note else []
     if _state.gpu_is_hidden and name in ("predict", "evaluate"):
         wrappers.append(_mentioning_cpu)
@@ -163,16 +163,6 @@ def _mentioning_cpu(method: Any, kind: str) -> Any:
                 f"safefit: plain `{kind}()` runs on the CPU, since the GPU is kept for the worker. "
                 f"For the GPU, use `safe_{kind}()` or call `safe_mode()` first."
             )
-        return method(model, *args, **kwargs)
-
-    return call
-
-
-def _noting_auto_xla(method: Any, kind: str) -> Any:
-    def call(model: Any, *args: Any, **kwargs: Any) -> Any:
-        bound = inspect.signature(method).bind(model, *args, **kwargs)
-        bound.apply_defaults()
-        vars(model)[CHOSE_XLA_BLIND] = bound.arguments.get("jit_compile") == "auto"
         return method(model, *args, **kwargs)
 
     return call

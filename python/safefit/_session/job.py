@@ -14,6 +14,7 @@ from typing import IO, Any, Callable, Iterator, Mapping
 import psutil
 
 from .. import _frontend
+from .._adapters import session_state
 from .._config import options
 from .._process import channel, environment, gpu
 from .._process.channel import Message
@@ -40,6 +41,9 @@ class Job:
         quiet: bool = False,
         existing: tuple[Path, directory.Lock, dict[str, Any]] | None = None,
     ) -> None:
+        device = session_state.chosen_device() if kind in MODEL_KINDS else None
+        if device and settings.get("device", "auto") == "auto":
+            settings = {**settings, "device": device}
         self.kind, self.settings, self.quiet = kind, dict(settings), quiet
         self.control = {"on_crash": "recover" if kind in MODEL_KINDS else "stop", **control}
         self.serve: Callable[[Message], Message | None] | None = None

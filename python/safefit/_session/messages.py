@@ -187,7 +187,7 @@ def _job_error(
     if len(lines) > _MAX_ERROR_LINES:
         lines = [*lines[:5], "[...]", *lines[5 - _MAX_ERROR_LINES :]]
     bullets = [("x" if i == 0 else " ", line) for i, line in enumerate(lines)]
-    if diagnosis.cause not in ("model-or-data-error", "unknown"):
+    if diagnosis.cause not in ("model-or-data-error", "unknown") or diagnosis.remedies:
         bullets += [*_explanation(diagnosis._without(lines)), *_advice(diagnosis)]
     if run.kind == "script":
         headline = f"The script failed with exit status {run.attempts[-1]['exit_status']}."

@@ -152,7 +152,7 @@ class _Run:
             raised=done is not None,
             killed_for_memory=attempt.killed_for_memory(),
             windows=sys.platform == "win32",
-            gpu_present=bool(done and done.get("gpus")) or None,
+            gpu_present=bool(done and done.get("gpus")) or self._report.get("device") not in (None, "CPU"),
             known_faults=tuple(self._request["known_faults"]),
             in_session=is_import,
         )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping
 
 from .. import _frontend
 from .._adapters import tf_private
-from .._adapters.objects import is_keras_module
+from .._adapters.objects import is_keras_module, keras_bases
 from .._mirror import paths, values
 from .._mirror.mirror import Mirror
 from .._mirror.nodes import ForeignNode
@@ -112,13 +113,18 @@ class Twin:
 
     def apply_settings(self, model: Any, runtime: Runtime) -> None:
         self.overrides.make(model, lambda: self._apply_settings(model, runtime))
+        for node in self.mirror.nodes:
+            if "_BaseOptimizer" in keras_bases(type(node)):
+                change = functools.partial(
+                    self.adapter.set_xla_of_optimizer, node, runtime.settings.get("xla")
+                )
+                self.overrides.make(node, change)
 
     def _apply_settings(self, model: Any, runtime: Runtime) -> None:
         settings, switches = runtime.settings, runtime.switches
         switches.problems[:] = [p for p in switches.problems if "this model" not in p or "JAX" in p]
-        if "xla" not in settings:
-            self.adapter.use_xla_if_chosen_blind(model)
-        else:
+        self.adapter.choose_again(model)
+        if "xla" in settings:
             is_on = self.adapter.set_xla(model, settings["xla"])
             if is_on is not None and is_on != settings["xla"]:
                 switches.cannot("xla", "Keras cannot compile this model")

@@ -46,6 +46,35 @@ def test_a_failure_of_the_stack_has_a_cause_and_a_remedy(message, cause):
     assert (found.cause, bool(found.remedies)) == (cause, True)
 
 
+@pytest.mark.parametrize(
+    ("log", "cause"),
+    [
+        ("Assertion `err == cudaSuccess' failed.\nAborted (core dumped)", "gpu-runtime-fault"),
+        ("XlaRuntimeError: INTERNAL: stream was already in an error state", "gpu-runtime-fault"),
+        ("F device.cc:29] Check failed: Parse() Invalid device name: /job:/cpu:0", "bad-setting"),
+        ("InternalError: No unary variant device copy function found", "model-or-data-error"),
+        ("InternalError: Failed to run py callback pyfunc_1: see error log.", "model-or-data-error"),
+        ("F a.cc:316] current context was not created by the StreamExecutor", "library-conflict"),
+    ],
+)
+def test_the_text_alone_shows_the_cause(log, cause):
+    assert diagnose(f"{log}\n").cause == cause
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        ("", "gpu-out-of-memory"),
+        ("Memory usage: 15993929728 bytes free", "cuda-version-mismatch"),
+        ("RET_CHECK failure dnn != nullptr", "cuda-version-mismatch"),
+        ("Memory usage: 3993929 bytes free\nRET_CHECK failure dnn != nullptr", "gpu-out-of-memory"),
+        ("CUDA_ERROR_OUT_OF_MEMORY\nDNN library initialization failed", "gpu-out-of-memory"),
+    ],
+)
+def test_what_follows_tells_why_cudnn_did_not_start(rest, cause):
+    assert diagnose(f"Could not create cudnn handle: CUDNN_STATUS_INTERNAL_ERROR\n{rest}").cause == cause
+
+
 def test_rs_limit_on_memory():
     assert raised("Error: vector memory limit of 16.0 Gb reached").cause == "host-out-of-memory"
 

@@ -30,6 +30,7 @@ _USUAL_SUSPECTS = ["library-conflict", "host-out-of-memory", "graph-compiler-fai
 _GPU_SUSPECTS = ["cuda-library-missing", "gpu-out-of-memory", "cuda-version-mismatch"]
 _MAX_EVIDENCE = 4
 _LEAST_FATAL_RANK = {"high": 3, "medium": 3, "low": 4}
+_DOUBT = {"high": 0, "medium": 1, "low": 2}
 _NATIVE_ENDINGS = ("abort", "memory", "instruction", "arithmetic", "stack")
 _RAISED_CAUSES = ("model-or-data-error", "python-environment", "non-finite-loss")
 
@@ -64,7 +65,7 @@ def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosi
         candidates.append(_circumstance("gpu-not-used", rank=0))
     if evidence.recorded and not any(r.cause == evidence.recorded and r.id for r in candidates):
         candidates = [r for r in candidates if r.id] + [_circumstance(evidence.recorded, rank=30)]
-    candidates.sort(key=lambda rule: (rule.cause != evidence.recorded, -rule.rank, rule.confidence == "low"))
+    candidates.sort(key=lambda rule: (rule.cause != evidence.recorded, -rule.rank, _DOUBT[rule.confidence]))
     verdict = candidates[0] if candidates else _circumstance("unknown" if failed else "none", 0)
     shown = [
         line for r in candidates if r.cause == verdict.cause for line in findings.lines.get(r.id, [])[:2]

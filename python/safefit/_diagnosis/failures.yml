@@ -4,6 +4,7 @@
 #   after       a regular expression for what comes just before the phrase, in the same form as `then`
 #   then        a regular expression for what follows the phrase, in lower case without white space
 #   rank        the highest wins: root causes 7 to 10, their symptoms 4 to 6, weak hints below (default 5)
+#               Of equal ranks, the higher confidence wins, and then the earlier rule
 #               A weak hint, or a rank of 3 with low confidence, does not by itself show that a run failed
 #   needs       gpu or plug-in: it counts only where one is known to be present
 #   survivable  it counts even in a run that did not fail
@@ -127,11 +128,20 @@ cuda-version-mismatch:
 - id: dnn-initialization
   says: [DNN library initialization failed, dnn != nullptr]
   summary: cuDNN did not start. It is usually of the wrong version, or else had no GPU memory left.
-  rank: 4
   confidence: medium
   suspects: [gpu-out-of-memory, cuda-library-missing, driver-problem]
   source: 'XLA: service/gpu/gpu_compiler.cc'
   example: 'FAILED_PRECONDITION: DNN library initialization failed. Look at the errors above for more details.'
+- id: memory-to-spare
+  says: ['Memory usage:']
+  after: cudnnhandle.*
+  then: \d{10,}bytesfree
+  summary: cuDNN did not start although GPU memory was free, so it probably does not suit this CUDA or driver.
+  rank: 6
+  confidence: medium
+  suspects: [driver-problem]
+  source: 'XLA: stream_executor/cuda/cuda_dnn.cc'
+  example: 'Could not create cudnn handle. Memory usage: 8100000000 bytes free, 8500000000 bytes total.'
 - id: linker-too-old
   says: [newer than toolkit, Unsupported .version]
   summary: CUDA's compiler and driver are of releases that do not go together.
@@ -318,6 +328,13 @@ gpu-out-of-memory:
   rank: 7
   source: 'cuBLAS and cuDNN: status codes'
   example: 'failed to create cublas handle: CUBLAS_STATUS_ALLOC_FAILED'
+- id: none-to-spare
+  says: ['Memory usage:']
+  after: cudnnhandle.*
+  then: \d{1,8}bytesfree
+  rank: 6
+  source: 'XLA: stream_executor/cuda/cuda_dnn.cc'
+  example: 'Could not create cudnn handle. Memory usage: 4000000 bytes free, 8500000000 bytes total.'
 - id: no-handle
   says:
   - Could not create cudnn handle
@@ -347,6 +364,7 @@ gpu-out-of-memory:
   - No BLAS support
   - No BLAS for stream
   - No algorithm worked!
+  - GetConvolveAlgorithms(
   summary: cuDNN or cuBLAS could not start, which usually means that no GPU memory was left for it.
   rank: 4
   confidence: medium
@@ -495,7 +513,11 @@ gpu-runtime-fault:
   - CPU Memcpy failed
   - GPU sync failed
   - Unexpected Event status
-  summary: A copy to or from the GPU failed, because an earlier computation there had failed.
+  - was already in an error state
+  - Failed to complete all kernels
+  - failed to synchronize
+  - could not synchronize
+  summary: Copying from the GPU or waiting for it failed, because an earlier computation there had failed.
   rank: 4
   source: 'TensorFlow: core/common_runtime/gpu/gpu_util.cc'
   example: F gpu_util.cc:339] CPU->GPU Memcpy failed
@@ -520,7 +542,7 @@ gpu-runtime-fault:
   example: CUDNN_STATUS_EXECUTION_FAILED in cuda_dnn.cc
 - id: cuda-check
   says: [cudaSuccess, CUDA_SUCCESS, CUDNN_STATUS_SUCCESS, CUBLAS_STATUS_SUCCESS, Unexpected CUDA error]
-  after: checkfailed.*
+  after: (checkfailed|assertion).*
   summary: A call to CUDA failed, and TensorFlow aborted.
   rank: 4
   confidence: low
@@ -936,6 +958,7 @@ library-conflict:
   - registered more than once
   - Another metric with the same name already exists
   - Cannot register 2 metrics with the same name
+  - context was not created by the StreamExecutor
   summary: Two copies or versions of one library were loaded.
   rank: 7
   source: 'LLVM, and TensorFlow: core/lib/monitoring'
@@ -1152,7 +1175,12 @@ model-or-data-error:
   source: Keras
   example: 'RuntimeError: You must compile your model before training/testing.'
 - id: no-gpu-kernel
-  says: [OpKernel for GPU devices, OpKernel for 'GPU' devices, no supported kernel for GPU devices]
+  says:
+  - OpKernel for GPU devices
+  - OpKernel for 'GPU' devices
+  - no supported kernel for GPU devices
+  - No unary variant device copy function
+  - non-DMA-copy attempted
   summary: The model uses an operation, or a type, that TensorFlow does not have on the GPU.
   remedies: [{device: cpu}]
   advice: [{text: 'Use another operation or type, or the CPU', settings: {device: cpu}}]
@@ -1187,7 +1215,7 @@ model-or-data-error:
   source: 'TensorFlow: core/util/gpu_launch_config.h, core/framework/tensor.cc'
   example: 'F tensor.cc:1] Check failed: 1 == NumElements() (1 vs. 3)Must have a one element tensor'
 - id: python-in-graph
-  says: ['{{node PyFunc}}', '{{node EagerPyFunc}}']
+  says: ['{{node PyFunc}}', '{{node EagerPyFunc}}', Failed to run py callback, '= PyFunc[']
   after: (?<!maybeterminated\.\[\[)
   rank: 4
   confidence: medium
@@ -1293,10 +1321,14 @@ bad-setting:
   source: 'XLA: parse_flags_from_env.cc, which does not name the variable'
   example: 'F parse_flags_from_env.cc:220] Flag parsing failed.'
 - id: variable
-  says: [Failed to parse the env-var, Invalid value for env-var]
-  summary: An environment variable has a value that TensorFlow cannot read.
+  says:
+  - Failed to parse the env-var
+  - Invalid value for env-var
+  - Invalid device name
+  - Malformed device specification
+  summary: An environment variable or a device's name has a value that TensorFlow cannot read.
   rank: 4
-  source: 'TensorFlow: tsl/util/env_var.cc'
+  source: 'TensorFlow: tsl/util/env_var.cc, core/common_runtime/device.cc'
   example: 'Failed to parse the env-var ${TF_DETERMINISTIC_OPS} into bool: yes'
 - id: determinism
   says:

@@ -21,8 +21,13 @@ HARMLESS = [rule for rule in all_rules() if rule.cause == "none"]
 
 
 def log_of(rule):
-    context = {None: "", "gpu": GPU, "plug-in": "Metal device set to: Apple M2\n"}[rule.needs]
-    return f"{context}Epoch 1/5\n{rule.example}\n"
+    contexts = {
+        None: "",
+        "gpu": GPU,
+        "plug-in": "Metal device set to: Apple M2\n",
+        "new-gpu": "major: 8 minor: 6\n",
+    }
+    return f"{contexts[rule.needs]}Epoch 1/5\n{rule.example}\n"
 
 
 @pytest.mark.parametrize("rule", FAILURES, ids=lambda rule: rule.id)

@@ -55,6 +55,17 @@ def test_a_failure_of_the_stack_has_a_cause_and_a_remedy(message, cause):
         ("InternalError: No unary variant device copy function found", "model-or-data-error"),
         ("InternalError: Failed to run py callback pyfunc_1: see error log.", "model-or-data-error"),
         ("F a.cc:316] current context was not created by the StreamExecutor", "library-conflict"),
+        ("ValueError          Traceback (most recent call last)", "model-or-data-error"),
+        ("NotFoundError (see above for traceback): Key a/biases is gone", "model-or-data-error"),
+        ("Could not open a.npy: Data loss: not an sstable (bad magic number)", "model-or-data-error"),
+        ("Error: Python module tensorflow.python.keras was not found.", "python-environment"),
+        ("Exception encountered: Unrecognized keyword arguments: ['batch_shape']", "python-environment"),
+        ('File "/e/site-packages/hub/__init__.py", line 8, in <module>\nTypeError: no', "python-environment"),
+        ("4 MLCompute 0x00000001aaa58424 -[MLCTrainingGraph result]", "backend-plugin-failure"),
+        ("major: 8 minor: 9\nInternal: Blas SGEMM launch failed : m=65536", "gpu-arch-unsupported"),
+        ("major: 6 minor: 1\nInternal: Blas SGEMM launch failed : m=65536", "gpu-out-of-memory"),
+        ("InvalidArgumentError: LossTensor is inf or nan : Tensor had NaN values", "non-finite-loss"),
+        ("a.py:98: UserWarning: a.so: undefined symbol: _ZN3tsl\nKeyError: 'x'", "model-or-data-error"),
     ],
 )
 def test_the_text_alone_shows_the_cause(log, cause):
@@ -73,6 +84,17 @@ def test_the_text_alone_shows_the_cause(log, cause):
 )
 def test_what_follows_tells_why_cudnn_did_not_start(rest, cause):
     assert diagnose(f"Could not create cudnn handle: CUDNN_STATUS_INTERNAL_ERROR\n{rest}").cause == cause
+
+
+@pytest.mark.parametrize("error", ["zipfile.BadZipError: not a zip", "Error in f(x) : object 'x' not found"])
+def test_an_error_with_no_rule_is_the_programs_unless_the_process_died(error):
+    found = diagnose(f"{error}\n")
+    assert (found.cause, found.confidence, found.evidence) == ("model-or-data-error", "low", [error])
+    assert diagnose(f"{error}\n", -11).cause == diagnose(f"{error}\nKernel died").cause == "unknown"
+
+
+def test_an_internal_error_with_no_rule_is_not_the_programs():
+    assert diagnose("Error in py_call_impl(callable) :\n  InternalError: something new").cause == "unknown"
 
 
 def test_rs_limit_on_memory():
@@ -180,6 +202,10 @@ def test_what_is_no_text_is_refused(tmp_path, content, words):
         f"I cuda_driver.cc:1] failed to allocate 2.00G from device: CUDA_ERROR_OUT_OF_MEMORY\n{BAR}",
         f"{BAR}MeanSquaredError: 0.25\n",
         f"{BAR}Exception ignored in: f\nTraceback (most recent call last):\n  File x\nTypeError: None\n",
+        "a.py:98: UserWarning: unable to load a.so\ncaused by: ['a.so: undefined symbol: _ZN3tsl']\n",
+        "_bootstrap.py:219: RuntimeWarning: numpy.dtype size changed, may indicate binary incompatibility\n",
+        "/e/site-packages/h5py/__init__.py:36: FutureWarning: Conversion is deprecated\n",
+        f"AttributeError: 'MessageFactory' object has no attribute 'GetPrototype'\n{BAR}",
         "W0000 00:00:1.0 1 constant_folding.cc:12] Skipped a node\n",
         "WARNING:tensorflow:Entity <f> could not be transformed. Cause: AssertionError: Bad argument\n",
         "Unable to initialize backend 'tpu': module 'jaxlib.xla_extension' has no attribute 'client'\n",

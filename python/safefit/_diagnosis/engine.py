@@ -30,9 +30,14 @@ _USUAL_SUSPECTS = ["library-conflict", "host-out-of-memory", "graph-compiler-fai
 _GPU_SUSPECTS = ["cuda-library-missing", "gpu-out-of-memory", "cuda-version-mismatch"]
 _MAX_EVIDENCE = 4
 _LEAST_FATAL_RANK = {"high": 3, "medium": 3, "low": 4}
+_SHOWN_BY = {"plug-in": "plugin-in-use", "new-gpu": "new-gpu"}
 _DOUBT = {"high": 0, "medium": 1, "low": 2}
 _NATIVE_ENDINGS = ("abort", "memory", "instruction", "arithmetic", "stack")
 _RAISED_CAUSES = ("model-or-data-error", "python-environment", "non-finite-loss")
+_ANY_ERROR = Rule(
+    id="any-error", says=(), source="", example="", cause="model-or-data-error", rank=3, confidence="low",
+    advice=["Read the error and its traceback. It shows no known fault of the installation."],
+)  # fmt: skip
 
 
 def diagnose(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) -> Diagnosis:
@@ -52,13 +57,17 @@ def diagnose_any(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) ->
 def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosis:
     ending = _ending(findings.tail, evidence)
     has_gpu = bool(evidence.gpu_present or findings.lines.keys() & {"gpu-found", "gpu-in-use"})
-    present = {None: True, "gpu": has_gpu, "plug-in": "plugin-in-use" in findings.lines}
-    matched = [r for r in all_rules() if r.id in findings.lines and present[r.needs]]
+    present = {None: True, "gpu": has_gpu, **{need: by in findings.lines for need, by in _SHOWN_BY.items()}}
+    matched = [_weighed(r, findings) for r in all_rules() if r.id in findings.lines and present[r.needs]]
     failed = _has_failed(findings, evidence, ending, matched)
     candidates = [r for r in matched if r.cause != "none" and (failed or r.survivable)]
     if ending in _NATIVE_ENDINGS:
         candidates = [r for r in candidates if not _was_survived(r, findings)]
     candidates += _from_circumstances(evidence, ending) if failed else []
+    error = text.own_error(findings.tail) if failed and _may_have_raised(findings, evidence, ending) else None
+    if error and not any(r.rank > 2 or r.raised for r in candidates):
+        findings = findings._replace(lines={**findings.lines, _ANY_ERROR.id: [error]})
+        candidates.append(_ANY_ERROR)
     if "gpu-demanded" in findings.lines:  # Why the GPU was skipped is then why the job failed.
         candidates = [r._replace(rank=r.rank + 4) if r.survivable else r for r in candidates]
     if evidence.gpu_used is False:
@@ -96,6 +105,18 @@ def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosi
         remedies=[] if evidence.in_session else list(remedies),
         caution=verdict.caution or about.get("caution"),
     )
+
+
+def _weighed(rule: Rule, findings: Findings) -> Rule:
+    """A program goes on from a warning, so a fault that only warnings quote is a weak hint."""
+    is_quotable = rule.cause in (*_RAISED_CAUSES, "library-conflict") and not rule.survivable
+    is_quoted = is_quotable and all(map(text.is_warning, findings.lines[rule.id]))
+    return rule._replace(rank=min(rule.rank, 1), confidence="low") if is_quoted else rule
+
+
+def _may_have_raised(findings: Findings, evidence: Evidence, ending: str | None) -> bool:
+    has_died = evidence.in_session or "died" in findings.lines or text.has_fatal_line(findings.tail)
+    return ending in (None, "exit") and not has_died
 
 
 def _was_survived(rule: Rule, findings: Findings) -> bool:

@@ -6,7 +6,7 @@
 #   rank        the highest wins: root causes 7 to 10, their symptoms 4 to 6, weak hints below (default 5)
 #               Of equal ranks, the higher confidence wins, and then the earlier rule
 #               A weak hint, or a rank of 3 with low confidence, does not by itself show that a run failed
-#   needs       gpu or plug-in: it counts only where one is known to be present
+#   needs       gpu, new-gpu (too new for the build) or plug-in: it counts only where one is known to be present
 #   survivable  it counts even in a run that did not fail
 #   raised      it is an exception, so a process that died of a signal had survived it
 #   summary, advice, remedies, caution   replace those of the cause
@@ -244,6 +244,15 @@ gpu-arch-unsupported:
   confidence: medium
   source: 'TensorFlow: compiler/mlir/tools/kernel_gen/tf_gpu_runtime_wrappers.cc'
   example: "'cuLaunchKernel(function, gridX)' failed with 'CUDA_ERROR_INVALID_HANDLE'"
+- id: old-cublas
+  says: [CUBLAS_STATUS_EXECUTION_FAILED, CUDNN_STATUS_EXECUTION_FAILED, GEMM launch failed]
+  summary: This TensorFlow was built for CUDA 10 or earlier, which does not know this GPU.
+  needs: new-gpu
+  rank: 6
+  confidence: medium
+  suspects: [gpu-out-of-memory]
+  source: 'XLA: stream_executor/cuda/cuda_blas.cc'
+  example: 'failed to run cuBLAS routine: CUBLAS_STATUS_EXECUTION_FAILED'
 - id: gpu-too-new
   says:
   - CUDA_ERROR_INVALID_PTX
@@ -320,6 +329,12 @@ gpu-out-of-memory:
   - CUDA out of memory
   - 'failed: out of memory'
   - bytes for new constant
+  - Ran out of memory in memory space
+  - Error allocating device buffer
+  - CUFFT_ALLOC_FAILED
+  - CUSOLVER_STATUS_ALLOC_FAILED
+  - Cuda failure 'out of memory'
+  - 'CUDA error: out of memory'
   rank: 5
   source: 'CUDA driver API: CUresult'
   example: 'failed to allocate 2.00G from device: CUDA_ERROR_OUT_OF_MEMORY'
@@ -343,6 +358,10 @@ gpu-out-of-memory:
   - cudnn library could not create a handle
   - Failed to create cuFFT batched plan
   - solverDnCreate
+  - cuSolver internal error
+  - cusolver error
+  - BlasCreate(
+  - failed to create cublasLt handle
   summary: cuDNN or cuBLAS could not start, which usually means that no GPU memory was left for it.
   rank: 5
   confidence: medium
@@ -389,7 +408,15 @@ gpu-out-of-memory:
   source: "TensorFlow: python/framework/errors_impl.py, and JAX's status codes"
   example: 'ResourceExhaustedError: Graph execution error:'
 - id: exhausted
-  says: [ResourceExhaustedError, 'Resource exhausted: failed to allocate', 'RESOURCE_EXHAUSTED: failed to allocate']
+  says:
+  - ResourceExhaustedError
+  - 'Resource exhausted: failed to allocate'
+  - 'RESOURCE_EXHAUSTED: failed to allocate'
+  - Sum Total of in-use chunks
+  - '] Chunk at 0x'
+  - '] InUse at'
+  - Ran out of memory trying to allocate
+  then: (?!.{0,90}notafailure)
   summary: Memory ran out. If a GPU was in use, it is most likely the GPU's.
   raised: true
   rank: 2
@@ -434,6 +461,10 @@ host-out-of-memory:
   - 无法分配大小为
   - after using all available RAM
   - tried to allocate more memory than is available
+  - Unable to allocate array
+  - memory allocation failed for
+  - exceeded the memory limit
+  - Could not allocate ndarray
   then: (?!.{0,4}instatictls)
   rank: 6
   source: Python, NumPy, R and the system
@@ -828,9 +859,14 @@ backend-plugin-failure:
   - MPSNDArray
   - command buffer exited with error status
   - libmetal_plugin.dylib
+  - -[MLC
+  - MLCompute 0x
+  - 'metal_plugin::'
+  - '[MTL'
+  - -[AGX
   summary: The Metal plug-in for Apple GPUs failed.
   rank: 9
-  source: 'Apple: Metal Performance Shaders, tensorflow-metal'
+  source: 'Apple: Metal Performance Shaders, ML Compute, tensorflow-metal'
   example: 'MPSNDArray.mm:78: failed assertion `[MPSNDArray init] Error'
 - id: plugin-twice
   says: [platform is already registered with name]
@@ -978,10 +1014,7 @@ library-conflict:
   example: 'Error: C stack usage  7971092 is too close to the limit'
 python-environment:
 - id: no-module
-  says:
-  - No module named
-  - Python module tensorflow was not found
-  - Python module keras was not found
+  says: [No module named]
   summary: A Python package is not installed in the Python that is in use.
   rank: 5
   source: Python and reticulate
@@ -1002,6 +1035,9 @@ python-environment:
   - Installation of Python not found
   - Python shared library not found
   - Unable to find conda binary
+  - Detected Python configuration
+  - Python module tensorflow
+  - Python module keras
   summary: R cannot find a Python that has a working TensorFlow.
   rank: 4
   source: reticulate and the R package tensorflow
@@ -1030,6 +1066,12 @@ python-environment:
   - requires TensorFlow >=
   - Could not find a version that satisfies
   - Could not find a Python environment
+  - is not a supported wheel on this platform
+  - ResolutionImpossible
+  - UnsatisfiableError
+  - PackagesNotFoundError
+  - requires jaxlib
+  - This version of TensorFlow Probability requires
   summary: A package is missing, or of a version that does not go with the others.
   source: R, reticulate, pip and JAX
   example: jaxlib is version 0.4.1, but this version of jax requires version >= 0.4.7.
@@ -1050,6 +1092,11 @@ python-environment:
   - Prerequisites for installing TensorFlow not available
   - occurred installing packages into
   - occurred creating conda environment
+  - Error in install_
+  - Error in py_discover
+  - Error in py_require
+  - Unable to find conda environment
+  - Python specified in RETICULATE_PYTHON
   summary: R cannot make, find or start the Python environment.
   source: reticulate and the R package tensorflow
   example: 'Error in use_condaenv("tf") : not found'
@@ -1067,18 +1114,24 @@ python-environment:
   - Error in py_module_import
   - 'Error: Failed to import'
   - 'ModuleNotFoundError:'
+  - ImportError Traceback
+  - ModuleNotFoundError Traceback
+  - PackageNotFoundError
+  - DistributionNotFound
+  - VersionConflict
   summary: A Python package cannot be imported.
   rank: 4
   confidence: medium
   source: Python and reticulate
   example: 'ImportError: You must install pydot'
 - id: in-import
-  says: [tensorflow/__init__.py, tensorflow\__init__.py, keras/__init__.py, keras\__init__.py, jax/__init__.py]
-  then: (",line\d+,)?in<module>
-  summary: The library fails while it is imported, so its installation is at fault.
+  says: [__init__.py]
+  after: (-packages[/\\][\w/\\]+|tensorflow.|keras.|jax.)
+  then: ((",line\d+,)?in<module>|:\d+(?![\d,:]))
+  summary: A library fails while it is imported, so its installation is at fault.
   rank: 4
   confidence: medium
-  source: Python, in a traceback
+  source: Python and IPython, in a traceback
   example: File "/env/tensorflow/__init__.py", line 41, in <module>
 - id: keras-generation
   says:
@@ -1102,6 +1155,16 @@ python-environment:
   - module 'jax
   - module 'ml_dtypes
   - module 'tf_keras
+  - module 'tf.
+  - module 'h5py
+  - module 'scipy
+  - module 'google.protobuf
+  - module 'collections
+  - module 'inspect
+  - module 'typing
+  - module 'enum
+  - module 'distutils
+  - module 'pkgutil
   after: (?<!backend'tpu':)(?<!backend'rocm':)(?<!backend'cuda':)
   then: '[\w.]*''hasnoattribute'
   summary: The code was written for another version of this package.
@@ -1110,10 +1173,21 @@ python-environment:
   source: Python
   example: 'AttributeError: module ''tensorflow'' has no attribute ''Session'''
 - id: api-removed
-  says: [was removed in the NumPy 2, "'module' object has no attribute", was removed in JAX]
-  summary: The code was written for another version of this package.
+  says:
+  - was removed in the NumPy 2
+  - '''module'' object has no attribute'
+  - was removed in JAX
+  - 'keyword arguments: [''batch_shape'']'
+  - passed to InputLayer
+  - is not supported when eager execution is enabled
+  - is not compatible with eager execution
+  - is deprecated in the new Keras optimizer
+  - bad marshal data
+  - Op type not registered
+  - NodeDef mentions attr
+  summary: The code or the saved model was made for another version of this package.
   confidence: medium
-  source: NumPy, JAX and Python 2
+  source: NumPy, JAX, Keras, TensorFlow and Python
   example: 'AttributeError: `np.float_` was removed in the NumPy 2.0 release.'
 - id: import-name
   says: ['ImportError: cannot import name']
@@ -1167,10 +1241,7 @@ model-or-data-error:
   source: 'TensorFlow: core/kernels/sparse_xent_op.cc, gather_op.cc'
   example: Received a label value of 3 which is outside the valid range of [0, 3).
 - id: not-compiled
-  says:
-  - must compile your model
-  - You must call `compile()`
-  - No gradients provided for any variable
+  says: [must compile your model, You must call `compile()`, No gradients provided for any variable]
   rank: 5
   source: Keras
   example: 'RuntimeError: You must compile your model before training/testing.'
@@ -1232,45 +1303,60 @@ model-or-data-error:
   confidence: medium
   source: 'TensorFlow and Keras: mistakes of the program, under a class that does not show it'
   example: 'FailedPreconditionError: Table not initialized.'
+- id: misuse
+  says:
+  - Exception encountered when calling
+  - You must feed a value for placeholder
+  - is not an element of this graph
+  - Could not interpret
+  - Could not locate class
+  - Could not locate function
+  - Graph disconnected
+  - Unknown layer
+  - Unknown image file format
+  - not found in checkpoint
+  - not an sstable
+  - Failed to find any matching files for
+  - SavedModel file does not exist
+  - 'File not found: filepath'
+  - file signature not found
+  after: (?<!invalid_argument:)
+  rank: 3
+  confidence: medium
+  source: 'Keras and TensorFlow: building, feeding and loading a model'
+  example: Key dense/bias not found in checkpoint
 - id: exception
   says:
-  - 'ValueError:'
-  - 'TypeError:'
-  - 'InvalidArgumentError:'
-  - InvalidArgumentError (see
-  - 'KeyError:'
-  - 'IndexError:'
-  - 'NameError:'
-  - 'UnboundLocalError:'
-  - 'ZeroDivisionError:'
-  - 'FileNotFoundError:'
-  - 'UnimplementedError:'
+  - ValueError
+  - TypeError
+  - InvalidArgumentError
+  - KeyError
+  - IndexError
+  - NameError
+  - UnboundLocalError
+  - ZeroDivisionError
+  - FileNotFoundError
+  - UnimplementedError
   - OperatorNotAllowedInGraphError
-  - ConcretizationTypeError
   - 'RuntimeError: INVALID_ARGUMENT'
-  - Exception encountered when calling
+  then: *raised
   rank: 3
   confidence: medium
   source: Python and TensorFlow
   example: 'ValueError: Unknown loss function'
 - id: other-exception
   says:
-  - 'RuntimeError:'
-  - 'OSError:'
-  - 'IOError:'
-  - 'PermissionError:'
-  - 'OverflowError:'
-  - 'RecursionError:'
-  - 'UnicodeDecodeError:'
-  - 'NotFoundError:'
-  - 'DataLossError:'
-  - 'FailedPreconditionError:'
-  - 'InaccessibleTensorError:'
-  - 'AttributeError:'
   - AssertionError
-  - 'NotImplementedError:'
   - OutOfRangeError
-  then: (?!internal|unknown|resource|failed_pre)
+  - RuntimeError
+  - OSError
+  - IOError
+  - NotFoundError
+  - DataLossError
+  - FailedPreconditionError
+  - AttributeError
+  - NotImplementedError
+  then: (:(?!internal|unknown|resource|failed_pre)|\(see|traceback|$)
   rank: 3
   confidence: low
   advice: [Read the error and its traceback. It shows no known fault of the installation.]
@@ -1292,6 +1378,15 @@ non-finite-loss:
   rank: 1
   source: 'Keras: the progress bar and TerminateOnNaN'
   example: '20/20 - 1s - loss: nan - accuracy: 0.1000'
+- id: nan-raised
+  says:
+  - Tensor had NaN values
+  - Tensor had Inf values
+  - Nan in summary histogram
+  - NanLossDuringTrainingError
+  - invalid value (nan) encountered in
+  source: 'TensorFlow and JAX: checks of numbers, whose exception would pass for a mistake in the model'
+  example: 'InvalidArgumentError: Nan in summary histogram for: dense/kernel'
 bad-setting:
 - id: tf-xla-flags
   says: [Unknown flag in TF_XLA_FLAGS, Unknown flags in TF_XLA_FLAGS, environment variable "TF_XLA_FLAGS", for flag tf_]
@@ -1413,6 +1508,8 @@ unknown:
   - terminated abruptly while the future was running
   - Python has stopped working
   - quit unexpectedly
+  - Terminating app due to uncaught exception
+  - '*** Received signal'
   - 'malloc: *** error for object'
   - double free or corruption
   - 'free(): invalid'

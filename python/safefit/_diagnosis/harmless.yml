@@ -17,6 +17,7 @@
   - xla/stream_executor/gpu/
   - xla/service/gpu/
   - XLA_GPU_JIT
+  - Creating TensorFlow device
   source: 'TensorFlow: core/common_runtime/gpu/gpu_device.cc'
   example: 'Found device 0 with properties:'
 - id: gpu-in-use
@@ -24,6 +25,10 @@
   then: \d(?!butavail)
   source: 'TensorFlow: the name of the device, in an error'
   example: '{{function_node __wrapped__Mul_device_/job:localhost/replica:0/task:0/device:GPU:0}}'
+- id: new-gpu
+  says: ['major: 8 minor:', 'major: 9 minor:', 'major: 12 minor:']
+  source: TensorFlow before 2.1, which describes a GPU in this form
+  example: 'name: GeForce RTX 3090 major: 8 minor: 6 memoryClockRate(GHz): 1.695'
 - id: plugin-in-use
   says: [physical PluggableDevice, Metal device set to, 'DirectML: creating device', Platform 'METAL' is experimental]
   source: 'TensorFlow: core/common_runtime/pluggable_device, and the plug-ins'

@@ -28,6 +28,14 @@ _OTHER_FAILURE = re.compile(
     r"|^(?:Fehler|Erreur|Errore|Erro|Ошибка)\b|^错误|^エラー",
     re.MULTILINE,
 )
+# These report that something below the program broke, or only pass on the failure of another process.
+_NOT_OWN = re.compile(
+    r"(?:Internal|Unknown|Aborted|Unavailable|Cancelled|DeadlineExceeded|System|CalledProcess|BrokenPipe|EOF"
+    r"|XlaRuntime|JaxRuntime)Error|(?i:internal|unknown|failed.precondition|resource.exhausted):|[Ss]afefit"
+)
+_WARNING = re.compile(
+    r"WARNING:|W\d{4} [\d:.]+ +\d+ \w+\.py:|(?:.{0,200}: )?\w+Warning: |Cause: |caused by: "
+)
 _IGNORED = re.compile(r"^Exception ignored .*\nTraceback.*\n(?:.*\n){1,60}?\w*Error\b.*", re.MULTILINE)
 _PROGRESS = re.compile(r"\d+/\d+\b.*loss: .*\d$")
 _FRAME = re.compile(r'^(?:Current thread|Stack).*\n((?: *File ".*\n)+)', re.MULTILINE)
@@ -113,8 +121,22 @@ def has_fatal_line(text: str) -> bool:
 
 def has_exception(text: str) -> bool:
     """Python goes on from one that it says it ignored, which is common in destructors at exit."""
+    went_on = ends_well(text)
     text = _IGNORED.sub("", text)
-    return bool(_EXCEPTION.search(text) or _OTHER_FAILURE.search(text))
+    return bool(_OTHER_FAILURE.search(text) or (not went_on and _EXCEPTION.search(text)))
+
+
+def own_error(text: str) -> str | None:
+    """The line of the last error of Python or R, if it is of a kind that a program's own mistakes raise."""
+    text = _IGNORED.sub("", text)
+    errors = list(_EXCEPTION.finditer(text))
+    if not errors or _NOT_OWN.search(text, errors[-1].start(), errors[-1].end() + 200):
+        return None
+    return shorten(errors[-1][0])
+
+
+def is_warning(line: str) -> bool:
+    return _WARNING.match(line) is not None
 
 
 def ends_well(text: str) -> bool:

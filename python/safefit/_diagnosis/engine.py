@@ -58,7 +58,10 @@ def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosi
     ending = _ending(findings.tail, evidence)
     has_gpu = bool(evidence.gpu_present or findings.lines.keys() & {"gpu-found", "gpu-in-use"})
     present = {None: True, "gpu": has_gpu, **{need: by in findings.lines for need, by in _SHOWN_BY.items()}}
-    matched = [_weighed(r, findings) for r in all_rules() if r.id in findings.lines and present[r.needs]]
+    ignored = text.ignored(findings.tail)
+    matched = [
+        _weighed(r, findings, ignored) for r in all_rules() if r.id in findings.lines and present[r.needs]
+    ]
     failed = _has_failed(findings, evidence, ending, matched)
     candidates = [r for r in matched if r.cause != "none" and (failed or r.survivable)]
     if ending in _NATIVE_ENDINGS:
@@ -107,10 +110,10 @@ def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosi
     )
 
 
-def _weighed(rule: Rule, findings: Findings) -> Rule:
-    """A program goes on from a warning, so a fault that only warnings quote is a weak hint."""
+def _weighed(rule: Rule, findings: Findings, ignored: str) -> Rule:
+    """A program goes on from a warning or an ignored exception, so a fault seen only there is a weak hint."""
     is_quotable = rule.cause in (*_RAISED_CAUSES, "library-conflict") and not rule.survivable
-    is_quoted = is_quotable and all(map(text.is_warning, findings.lines[rule.id]))
+    is_quoted = is_quotable and all(text.is_warning(s) or s in ignored for s in findings.lines[rule.id])
     return rule._replace(rank=min(rule.rank, 1), confidence="low") if is_quoted else rule
 
 

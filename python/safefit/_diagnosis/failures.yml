@@ -201,6 +201,8 @@ driver-problem:
   - CUDA_ERROR_DEVICE_UNAVAILABLE
   - GPU is lost
   - fallen off the bus
+  - 'cudaGetDevice() failed. Status: initialization error'
+  - 'cudaGetDevice() failed. Status: unknown error'
   summary: The driver does not let this process use the GPU.
   rank: 6
   source: 'CUDA driver API: CUresult'
@@ -335,6 +337,10 @@ gpu-out-of-memory:
   - CUSOLVER_STATUS_ALLOC_FAILED
   - Cuda failure 'out of memory'
   - 'CUDA error: out of memory'
+  - 'Internal: out of memory'
+  - '] Chunk at'
+  - '] InUse at'
+  - Sum Total of in-use chunks
   rank: 5
   source: 'CUDA driver API: CUresult'
   example: 'failed to allocate 2.00G from device: CUDA_ERROR_OUT_OF_MEMORY'
@@ -396,6 +402,15 @@ gpu-out-of-memory:
   rank: 6
   source: 'TensorFlow: core/common_runtime/gpu/gpu_util.cc'
   example: 'InternalError: Dst tensor is not initialized.'
+- id: no-room
+  says: [Failed copying input tensor, Failed to create session]
+  summary: TensorFlow could not start on the GPU or copy to it, most likely for lack of its memory.
+  raised: true
+  rank: 4
+  confidence: low
+  suspects: [driver-problem, gpu-runtime-fault]
+  source: 'TensorFlow: core/common_runtime/eager/execute.cc, core/common_runtime/session.cc'
+  example: 'InternalError: Failed to create session.'
 - id: gpu-exhausted
   says: [ResourceExhaustedError, 'RuntimeError: RESOURCE_EXHAUSTED']
   then: &raised :|\(see|traceback
@@ -412,9 +427,6 @@ gpu-out-of-memory:
   - ResourceExhaustedError
   - 'Resource exhausted: failed to allocate'
   - 'RESOURCE_EXHAUSTED: failed to allocate'
-  - Sum Total of in-use chunks
-  - '] Chunk at 0x'
-  - '] InUse at'
   - Ran out of memory trying to allocate
   then: (?!.{0,90}notafailure)
   summary: Memory ran out. If a GPU was in use, it is most likely the GPU's.
@@ -566,14 +578,25 @@ gpu-runtime-fault:
   - Failed to launch CUDA graph
   - unhandled cuda error
   - CUDA_ERROR_STREAM_CAPTURE
+  - invalid configuration argument
+  - too many resources requested for launch
+  - CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
+  - NCCL operation nccl
   rank: 5
   confidence: medium
   suspects: [gpu-out-of-memory, cuda-version-mismatch]
   source: 'XLA: stream_executor/cuda/cuda_dnn.cc'
   example: CUDNN_STATUS_EXECUTION_FAILED in cuda_dnn.cc
 - id: cuda-check
-  says: [cudaSuccess, CUDA_SUCCESS, CUDNN_STATUS_SUCCESS, CUBLAS_STATUS_SUCCESS, Unexpected CUDA error]
-  after: (checkfailed|assertion).*
+  says:
+  - cudaSuccess
+  - CUDA_SUCCESS
+  - CUDNN_STATUS_SUCCESS
+  - CUBLAS_STATUS_SUCCESS
+  - Unexpected CUDA error
+  - GpuLaunchKernel(
+  - CudaLaunchKernel(
+  after: (checkfailed|assertion|non-ok-status).*
   summary: A call to CUDA failed, and TensorFlow aborted.
   rank: 4
   confidence: low
@@ -581,12 +604,18 @@ gpu-runtime-fault:
   source: 'XLA: stream_executor/cuda'
   example: 'F cuda_driver.cc:1] Check failed: CUDA_SUCCESS == cuCtxSetCurrent(context)'
 - id: cudnn-status
-  says: [CUDNN_STATUS_INTERNAL_ERROR, CUDNN_STATUS_BAD_PARAM, CUDNN_STATUS_NOT_SUPPORTED, CUBLAS_STATUS_NOT_SUPPORTED]
-  summary: cuDNN or cuBLAS could not run an operation.
+  says:
+  - CUDNN_STATUS_INTERNAL_ERROR
+  - CUDNN_STATUS_BAD_PARAM
+  - CUDNN_STATUS_NOT_SUPPORTED
+  - CUBLAS_STATUS_NOT_SUPPORTED
+  - CUDA_ERROR_INVALID_VALUE
+  - CUDA_ERROR_INVALID_CONTEXT
+  summary: CUDA, cuDNN or cuBLAS could not run an operation.
   rank: 2
   confidence: low
   suspects: [gpu-out-of-memory, cuda-version-mismatch]
-  source: 'cuDNN and cuBLAS: status codes'
+  source: 'CUDA, cuDNN and cuBLAS: status codes'
   example: 'E dnn.cc:1] CUDNN_STATUS_BAD_PARAM'
 illegal-instruction:
 - id: missing-instructions
@@ -695,8 +724,16 @@ graph-compiler-failure:
   remedies: [{grappler: {layout_optimizer: false}}]
   source: 'TensorFlow: core/grappler/optimizers/meta_optimizer.cc'
   example: 'E meta_optimizer.cc:961] layout failed: INVALID_ARGUMENT: Size of values 0'
+- id: remapper-skipped
+  says: ['remapper failed:']
+  summary: Grappler's pass that fuses operations failed.
+  rank: 1
+  confidence: low
+  remedies: [{grappler: {remapping: false}}, {grappler: false}]
+  source: 'TensorFlow: core/grappler/optimizers/meta_optimizer.cc, which goes on without the pass'
+  example: 'E meta_optimizer.cc:961] remapper failed: INVALID_ARGUMENT: Mutation::Apply error'
 - id: remapper-pass
-  says: ['remapper failed:', No registered '_Fused, Fusion is not implemented]
+  says: [No registered '_Fused, Fusion is not implemented]
   summary: Grappler fused operations into one that cannot run.
   rank: 4
   confidence: medium
@@ -1143,6 +1180,7 @@ python-environment:
   - is not supported with Keras 3
   - not available with Keras 3
   - Keras 3 only supports
+  - applied to an object of class "c('keras.src.
   summary: Code for Keras 2, such as the R package keras, is running on Keras 3. Use keras3, or install tf-keras.
   rank: 6
   source: 'Keras 3: layers/layer.py'
@@ -1185,6 +1223,10 @@ python-environment:
   - bad marshal data
   - Op type not registered
   - NodeDef mentions attr
+  - object has no attribute '_keras_
+  - '''str'' object has no attribute ''decode'''
+  - strided_slice:0) to a numpy array
+  - 'not recognized: {''lr'''
   summary: The code or the saved model was made for another version of this package.
   confidence: medium
   source: NumPy, JAX, Keras, TensorFlow and Python
@@ -1442,7 +1484,11 @@ gpu-not-used:
   source: 'safefit: _standalone/programs.py'
   example: 'safefit: device = "gpu" was asked for, but no GPU is usable.'
 - id: no-such-device
-  says: [Could not satisfy explicit device specification, but available devices are]
+  says:
+  - Could not satisfy explicit device specification
+  - but available devices are
+  - GPU device not found
+  - Not enough GPU hardware devices
   summary: The program asked for a device that TensorFlow does not have. XLA_CPU is the CPU, not a GPU.
   rank: 4
   confidence: medium

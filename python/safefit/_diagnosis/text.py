@@ -14,7 +14,7 @@ MAX_LINE_CHARACTERS = 400
 _OVERLAP = 2048
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FATAL = re.compile(
-    r"\bF\d{4} [\d:.]+ +\d+ \S+:\d+\]|: F \S+:\d+\]|^F \S+:\d+\]|Check failed|terminate called"
+    r"\bF\d{4} [\d:.]+ +\d+ \S+:\d+\]|: F \S+:\d+\]|^F \S+:\d+\]|Check failed|Non-OK-status:|terminate called"
     r"|Fatal Python error|Windows fatal exception|\*\*\* caught |\*\*\* Error in |LLVM ERROR"
     r"|: symbol lookup error: |MKL FATAL ERROR|LLVM Fatal Error",
     re.MULTILINE,
@@ -36,8 +36,13 @@ _NOT_OWN = re.compile(
 _WARNING = re.compile(
     r"WARNING:|W\d{4} [\d:.]+ +\d+ \w+\.py:|(?:.{0,200}: )?\w+Warning: |Cause: |caused by: "
 )
-_IGNORED = re.compile(r"^Exception ignored .*\nTraceback.*\n(?:.*\n){1,60}?\w*Error\b.*", re.MULTILINE)
-_PROGRESS = re.compile(r"\d+/\d+\b.*loss: .*\d$")
+# In Python 3, perhaps cut short, and in Python 2.
+_IGNORED = re.compile(
+    r"^Exception ignored .*\nTraceback.*\n(?:(?:.*\n){1,60}?[\w.]*(?:Error|Exception)\b.*|(?:.*\n){0,3}.*\Z)"
+    r"|^Exception \w+: .* ignored$",
+    re.MULTILINE,
+)
+_PROGRESS = re.compile(r"\d+/\d+\b.*loss: .*\d$|finished with exit code 0$")
 _FRAME = re.compile(r'^(?:Current thread|Stack).*\n((?: *File ".*\n)+)', re.MULTILINE)
 # What reprex, knitr, mail, pytest, CI services, containers and launchers put before each line.
 _PREFIX = re.compile(
@@ -135,12 +140,17 @@ def own_error(text: str) -> str | None:
     return shorten(errors[-1][0])
 
 
+def ignored(text: str) -> str:
+    """The exceptions that Python said it ignored."""
+    return "\n".join(match[0] for match in _IGNORED.finditer(text))
+
+
 def is_warning(line: str) -> bool:
     return _WARNING.match(line) is not None
 
 
 def ends_well(text: str) -> bool:
-    """Whether the last thing in it is training, or an exception that Python ignored."""
+    """Whether the last thing in it is training, a clean exit, or an exception that Python ignored."""
     text = text.rstrip()
     is_ignored = any(match.end() == len(text) for match in _IGNORED.finditer(text))
     return is_ignored or _PROGRESS.search(text.rpartition("\n")[2][-500:]) is not None

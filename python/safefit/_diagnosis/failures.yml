@@ -126,11 +126,15 @@ cuda-version-mismatch:
   source: 'JAX: jax_plugins/cuda/__init__.py'
   example: Found CUDA version 12000, but JAX was built against version 12030, which is newer.
 - id: dnn-initialization
-  says: [DNN library initialization failed, dnn != nullptr]
-  summary: cuDNN did not start. It is usually of the wrong version, or else had no GPU memory left.
+  says:
+  - DNN library initialization failed
+  - dnn != nullptr
+  - cuSolver internal error
+  - the library was not initialized
+  summary: cuDNN or another CUDA library did not start. It is usually of the wrong version, or else had no GPU memory left.
   confidence: medium
   suspects: [gpu-out-of-memory, cuda-library-missing, driver-problem]
-  source: 'XLA: service/gpu/gpu_compiler.cc'
+  source: 'XLA: service/gpu/gpu_compiler.cc, and JAX: jaxlib/gpu/gpu_kernel_helpers.cc'
   example: 'FAILED_PRECONDITION: DNN library initialization failed. Look at the errors above for more details.'
 - id: memory-to-spare
   says: ['Memory usage:']
@@ -364,8 +368,6 @@ gpu-out-of-memory:
   - cudnn library could not create a handle
   - Failed to create cuFFT batched plan
   - solverDnCreate
-  - cuSolver internal error
-  - cusolver error
   - BlasCreate(
   - failed to create cublasLt handle
   summary: cuDNN or cuBLAS could not start, which usually means that no GPU memory was left for it.
@@ -501,7 +503,7 @@ host-out-of-memory:
   - Убито
   - 強制終了
   - 죽었음
-  then: (:9|\)|python.{0,120}|rscript.{0,120}|(\(\S+\))?\[?[\w.-]+@.{1,100}[$#%])?$
+  then: (:9|\)|python.{0,120}|rscript.{0,120}|(\(\S+\))?\[?[\w.-]+@.{1,100}[$#%])?[*`]*$
   summary: The process was killed, which on Linux nearly always means that main memory ran out.
   rank: 4
   confidence: medium
@@ -1014,11 +1016,24 @@ library-conflict:
   - Protocol Buffer runtime library
   - Protobuf Gencode
   - '''MessageFactory'' object has no attribute'
+  - module 'google._upb
+  - module 'google.protobuf
+  - Couldn't find field google.protobuf
+  - Couldn't build proto file
+  - keyword argument 'serialized_options'
   then: (?!.{0,80}isexactlyone)
   summary: The installed protobuf does not suit TensorFlow.
   rank: 7
   source: Protocol Buffers
   example: 'TypeError: Descriptors cannot be created directly.'
+- id: protobuf-frame
+  says: ['_pb2.py", line']
+  then: \d+,in<module>
+  summary: Code made for one version of protobuf fails while it is imported, probably under another.
+  rank: 4
+  confidence: medium
+  source: Python, in a traceback
+  example: File "/env/tensor_shape_pb2.py", line 36, in <module>
 - id: mutex
   says: ['mutex lock failed: Invalid argument', 'RAW: Lock blocking']
   summary: Two libraries, often pyarrow and TensorFlow, each brought their own Abseil.
@@ -1196,7 +1211,6 @@ python-environment:
   - module 'tf.
   - module 'h5py
   - module 'scipy
-  - module 'google.protobuf
   - module 'collections
   - module 'inspect
   - module 'typing

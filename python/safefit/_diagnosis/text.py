@@ -21,7 +21,8 @@ _FATAL = re.compile(
 )
 # What is followed by a fraction is a metric, such as "MeanSquaredError: 0.3".
 _EXCEPTION = re.compile(
-    r"^(?:[\w.]*(?:Error|Exception)\b(?![ \w]{0,30}[:=] *-?\d*\.\d+%?(?:[ ,]|$))|Error in ).*", re.MULTILINE
+    r"^(?:[\w.]*(?:Error|Exception)\b(?![ \w]{0,30}[:=] *-?\d*\.\d+%?(?:[ ,]|$))|Error in |StopIteration$).*",
+    re.MULTILINE,
 )
 _OTHER_FAILURE = re.compile(
     r"Traceback \(most recent call last|^Execution halted"

@@ -131,6 +131,7 @@ cuda-version-mismatch:
   - dnn != nullptr
   - cuSolver internal error
   - the library was not initialized
+  - GetBlasGemmAlgorithms(
   summary: cuDNN or another CUDA library did not start. It is usually of the wrong version, or else had no GPU memory left.
   confidence: medium
   suspects: [gpu-out-of-memory, cuda-library-missing, driver-problem]
@@ -185,7 +186,7 @@ driver-problem:
   - 'failed call to cuInit:'
   - 'cuInit(0) failed:'
   - 'device) failed:'
-  then: (internal:cudaerror:failedcalltocuinit:)?cuda_error_(unknown|invalid|not_init|system_not|operating)
+  then: (internal:cudaerror:failedcalltocuinit:)?cuda_error_(unknown|invalid|not_|system_not|operating)
   summary: The NVIDIA driver is installed, but does not start.
   survivable: true
   rank: 2
@@ -305,7 +306,7 @@ xla-toolchain-missing:
   source: 'TensorFlow: stream_executor/gpu/asm_compiler.cc'
   example: 'Internal: Failed to launch ptxas'
 - id: ptxas-fatal
-  says: [ptxas returned an error during compilation of ptx to sass]
+  says: [ptxas returned an error during compilation of ptx to sass, DeleteFile(ptx_path)]
   rank: 7
   source: 'XLA: service/gpu/nvptx_compiler.cc'
   example: 'ptxas returned an error during compilation of ptx to sass: ''INTERNAL: Failed to launch ptxas'''
@@ -1179,7 +1180,7 @@ python-environment:
 - id: in-import
   says: [__init__.py]
   after: (-packages[/\\][\w/\\]+|tensorflow.|keras.|jax.)
-  then: ((",line\d+,)?in<module>|:\d+(?![\d,:]))
+  then: ((",line\d+,|:\d+,)?in<module>|:\d+(?![\d,:]))
   summary: A library fails while it is imported, so its installation is at fault.
   rank: 4
   confidence: medium
@@ -1335,7 +1336,12 @@ model-or-data-error:
   source: 'TensorFlow: core/framework/tensor_shape.cc'
   example: 'F tensor_shape.cc:1] Check failed: size >= 0 (-1 vs. 0)'
 - id: size-check
-  says: [work_element_count > 0, Asking for tensor of, Must have a one element tensor, d < dims()]
+  says:
+  - work_element_count > 0
+  - Asking for tensor of
+  - Must have a one element tensor
+  - d < dims()
+  - 'NDIMS == '
   summary: An operation was given an empty or huge tensor, or one of the wrong rank, and TensorFlow aborted.
   rank: 4
   confidence: medium
@@ -1371,16 +1377,25 @@ model-or-data-error:
   - Unknown layer
   - Unknown image file format
   - not found in checkpoint
-  - not an sstable
   - Failed to find any matching files for
   - SavedModel file does not exist
   - 'File not found: filepath'
   - file signature not found
+  - '(0) Invalid argument:'
+  - '(0) INVALID_ARGUMENT:'
+  - 'assertion failed: ['
   after: (?<!invalid_argument:)
   rank: 3
   confidence: medium
   source: 'Keras and TensorFlow: building, feeding and loading a model'
   example: Key dense/bias not found in checkpoint
+- id: not-a-checkpoint
+  says: [not an sstable]
+  summary: A file is not the checkpoint that it was taken for.
+  rank: 2
+  confidence: low
+  source: 'TensorFlow: core/util/tensor_slice_reader.cc. Keras goes on, and tries the file as HDF5'
+  example: 'Data loss: not an sstable (bad magic number)'
 - id: exception
   says:
   - ValueError
@@ -1573,6 +1588,7 @@ unknown:
   - 'malloc: *** error for object'
   - double free or corruption
   - 'free(): invalid'
+  - An error occurred while starting the kernel
   summary: The process died, and the log does not show why.
   rank: 0
   source: Jupyter, Colab, VS Code, RStudio and the system

@@ -208,6 +208,8 @@ driver-problem:
   - fallen off the bus
   - 'cudaGetDevice() failed. Status: initialization error'
   - 'cudaGetDevice() failed. Status: unknown error'
+  - 'CUDA_ERROR_INVALID_DEVICE: invalid device ordinal'
+  after: (?<!cuinit:)
   summary: The driver does not let this process use the GPU.
   rank: 6
   source: 'CUDA driver API: CUresult'
@@ -585,6 +587,7 @@ gpu-runtime-fault:
   - too many resources requested for launch
   - CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
   - NCCL operation nccl
+  - failed to launch on the GPU
   rank: 5
   confidence: medium
   suspects: [gpu-out-of-memory, cuda-version-mismatch]
@@ -757,12 +760,13 @@ graph-compiler-failure:
   - Operation received an exception:Status
   - could not create a primitive
   - mkldnn::error
+  - Xbyak::Error
   summary: oneDNN, the library of fast CPU operations, rejected one of the model's operations.
   rank: 6
   remedies: [{onednn: false}]
   caution: 'This setting may only hide the mistake: the failure often comes from an empty batch or a layer with
     zero features. Check the shapes of the data.'
-  source: 'TensorFlow: core/kernels/mkl'
+  source: 'TensorFlow: core/kernels/mkl, and oneDNN''s code generator'
   example: 'AbortedError: Operation received an exception:Status: 2, message: could not create a descriptor'
 - id: onednn-check
   says: [mkl_, onednn_]
@@ -1091,6 +1095,7 @@ python-environment:
   - Detected Python configuration
   - Python module tensorflow
   - Python module keras
+  - See reticulate::use_python() to set
   summary: R cannot find a Python that has a working TensorFlow.
   rank: 4
   source: reticulate and the R package tensorflow
@@ -1242,6 +1247,9 @@ python-environment:
   - '''str'' object has no attribute ''decode'''
   - strided_slice:0) to a numpy array
   - 'not recognized: {''lr'''
+  - '''KerasHistory'' object has no attribute'
+  - multiple values for keyword argument 'training'
+  - KerasTensor cannot be used as input to a TensorFlow
   summary: The code or the saved model was made for another version of this package.
   confidence: medium
   source: NumPy, JAX, Keras, TensorFlow and Python

@@ -53,7 +53,7 @@ tf_settings <- function(..., device = NULL, mlir = NULL, grappler = NULL, xla = 
 #' @param on_crash `"recover"` tries again from the last checkpoint with the setting that the
 #'   diagnosis suggests, and is the default for models. `"stop"` raises the error at once, and is
 #'   the default for functions and scripts, whose side effects would repeat.
-#' @param max_retries How many more attempts recovery may make. The default is 3.
+#' @param max_retries How many more attempts recovery may make. The default is 4.
 #' @param timeout A limit on the whole call.
 #' @param stall_timeout A limit on the time without a finished batch (for a function or script,
 #'   without output). It must allow for starting TensorFlow and compiling the model. Without it, a

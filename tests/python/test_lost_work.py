@@ -107,7 +107,7 @@ def test_a_worker_whose_set_up_failed_is_not_kept(keras3, tmp_path):
 @pytest.mark.slow
 def test_a_run_directory_that_is_deleted_meanwhile(keras3, tmp_path):
     model = noisy(keras3)
-    model.fault = Fault(f"__import__('shutil').rmtree({str(tmp_path / 'runs')!r})", [(1, 1)])
+    model.fault = Fault(f"os.rename({str(tmp_path / 'runs')!r}, {str(tmp_path / 'bin')!r})", [(1, 1)])
     control = safefit.Control(run_dir=tmp_path / "runs")
     with pytest.warns(safefit.SafefitWarning, match="without checkpoints"):
         history = safefit.safe_fit(model, X, Y, epochs=3, verbose=0, control=control)

@@ -119,3 +119,20 @@ test_that("a worker starts with Keras, not on attaching, and takes the first fit
   expect_match(printed, "python FALSE", all = FALSE)
   expect_match(printed, "early TRUE TRUE ok", all = FALSE)
 })
+
+test_that("R generators are read as far as under fit()", {
+  skip_if_bare()
+  calls <- ""
+  generator <- function(mark) {
+    function() {
+      calls <<- paste0(calls, mark)
+      list(x[1:8, ], y[1:8, ])
+    }
+  }
+  safe_fit(
+    small_model(), generator("t"),
+    steps_per_epoch = 5, epochs = 2, validation_data = generator("v"), validation_steps = 3, verbose = 0
+  )
+  # As `fit()` calls them on an idle machine. On a busy one it varies.
+  expect_identical(calls, if (is_keras3) "tvttttttvvvvtttttvv" else "tvtttttttvvvvvtttttvvvvv")
+})

@@ -5,11 +5,10 @@ classes <- function(count) to_categorical(sample(0:2, count, replace = TRUE), 3)
 words <- function(count) matrix(sample(1:19, count * 6, replace = TRUE), count)
 quiet_fit <- function(...) fit(..., verbose = 0)$metrics
 
+# Always the same batch, since on a busy machine `fit()` varies in how many it drops. test-fit.R counts them.
 windows <- function(series, rows) {
-  function() {
-    starts <- sample(rows, 8)
-    list(array(series[outer(starts, 0:4, `+`)], c(8, 5, 1)), matrix(series[starts + 5]))
-  }
+  starts <- sample(rows, 8)
+  function() list(array(series[outer(starts, 0:4, `+`)], c(8, 5, 1)), matrix(series[starts + 5]))
 }
 
 programs <- list(

@@ -113,6 +113,9 @@ class Adapter(abc.ABC):
     def reuse_pipelines(self) -> None:  # noqa: B027
         """From now on, spare this process the tracing of the same input pipeline twice."""
 
+    @abc.abstractmethod
+    def pace_r_generators(self) -> None: ...
+
     def seed_generator(self) -> Any:
         """A global generator whose state is a variable, which traces then capture."""
         return None

@@ -6,6 +6,7 @@ import re
 import sys
 from typing import Any, Mapping
 
+from . import r_generators
 from .base import Adapter
 from .blind_choices import LEFT_TO_KERAS
 
@@ -27,6 +28,9 @@ class Keras2(Adapter):
     def fixed_by_tracing(self, description: Mapping[str, Any]) -> list[Any]:
         # It traces with `trainable` as it was compiled.
         return [text and re.sub(r'"trainable": \w+', "", text) for text in description["configuration"]]
+
+    def pace_r_generators(self) -> None:
+        r_generators.pace_keras2(self.internal("engine.data_adapter").GeneratorDataAdapter)
 
     def python_generator(self) -> Any:
         return getattr(getattr(self.internal("backend"), "_SEED_GENERATOR", None), "generator", None)

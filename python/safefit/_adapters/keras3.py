@@ -6,7 +6,7 @@ import collections
 import sys
 from typing import Any, Callable, ContextManager
 
-from . import array_pipelines, watching
+from . import array_pipelines, r_generators, watching
 from .base import Adapter
 from .blind_choices import LEFT_TO_KERAS
 from .objects import keras_bases
@@ -89,6 +89,11 @@ class Keras3(Adapter):
         if self.backend == "tensorflow":
             arrays = self.internal("trainers.data_adapters.array_data_adapter")
             array_pipelines.reuse(sys.modules[self.package], arrays.ArrayDataAdapter)
+
+    def pace_r_generators(self) -> None:
+        if self.backend == "tensorflow":
+            generators = self.internal("trainers.data_adapters.generator_data_adapter")
+            r_generators.pace_keras3(generators.GeneratorDataAdapter)
 
     def set_xla(self, model: Any, on: bool) -> bool:
         model.jit_compile = on and not model.run_eagerly

@@ -54,7 +54,7 @@ class Generator:
 
     def passes(self) -> int:
         order = next(iter(self._shuffle)).numpy()
-        orders = _plainly(_tiny_shuffle(self._seeds).repeat(_MOST_PASSES).batch(_AT_ONCE))
+        orders = without_reading_ahead(_tiny_shuffle(self._seeds).repeat(_MOST_PASSES).batch(_AT_ONCE))
         for start, some in enumerate(orders):
             for found in (some.numpy() == order).all(axis=1).nonzero()[0]:
                 self.set_passes(start * _AT_ONCE + int(found))
@@ -64,7 +64,7 @@ class Generator:
     def set_passes(self, count: int) -> None:
         new = _tiny_shuffle(self._seeds)
         if count > 1:
-            next(iter(_plainly(new.repeat().skip(count - 2))))
+            next(iter(without_reading_ahead(new.repeat().skip(count - 2))))
         token = tf_private.token_of(iter(new))
         tf_private.restore(iter(self._shuffle), token if count else _before_any_pass(token))
 
@@ -97,11 +97,12 @@ def _tiny_shuffle(seeds: Seeds, handle: Any = None) -> Any:
         nodes[name].attr["value"].tensor.int64_val[:] = [seed]
     own, _ = next(in_graph(definition))
     own.CopyFrom(handle) if handle else detach(own)
-    return _plainly(tf_private.dataset_from_graph(definition.SerializeToString(), _template()[1]))
+    return without_reading_ahead(
+        tf_private.dataset_from_graph(definition.SerializeToString(), _template()[1])
+    )
 
 
-def _plainly(dataset: Any) -> Any:
-    """With no reading ahead, which would start further passes."""
+def without_reading_ahead(dataset: Any) -> Any:
     options = importlib.import_module("tensorflow").data.Options()
     options.experimental_optimization.apply_default_optimizations = False
     if hasattr(options, "autotune"):

@@ -57,7 +57,8 @@ def diagnose_any(blocks: Iterable[str], evidence: Evidence, dialect: Dialect) ->
 def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosis:
     ending = _ending(findings.tail, evidence)
     has_gpu = bool(evidence.gpu_present or findings.lines.keys() & {"gpu-found", "gpu-in-use"})
-    present = {None: True, "gpu": has_gpu, **{need: by in findings.lines for need, by in _SHOWN_BY.items()}}
+    present: dict[str | None, bool] = {need: by in findings.lines for need, by in _SHOWN_BY.items()}
+    present.update({None: True, "gpu": has_gpu})
     ignored = text.ignored(findings.tail)
     matched = [
         _weighed(r, findings, ignored) for r in all_rules() if r.id in findings.lines and present[r.needs]

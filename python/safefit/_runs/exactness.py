@@ -35,7 +35,8 @@ def of_inputs(arguments: Mapping[str, Any], served: Collection[str], *, is_resum
             return f"the random numbers of the dataset `{name}` started again"
         if is_resumed and not _can_be_resumed(source, in_steps=steps is not None):
             return f"the position and random state of the {source.kind} `{name}` cannot be saved"
-        if source.kind == "generator" and name != "x" and steps and arguments.get("epochs", 1) > 1:
+        is_read_by_timing = source.kind == "generator" and not source.is_from_r
+        if is_read_by_timing and name != "x" and steps and arguments.get("epochs", 1) > 1:
             return READ_AHEAD
     return None
 

@@ -34,6 +34,7 @@ class SessionData(NamedTuple):
     is_random: bool = False
     options: Any = None
     shuffles: Any = None  # The passes that each seeded shuffle has made, by its generator's name.
+    is_from_r: bool = False
 
 
 def csv_sizes(callbacks: list[Any]) -> list[int]:

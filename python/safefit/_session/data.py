@@ -6,7 +6,7 @@ import collections.abc
 import sys
 from typing import Any, Iterator
 
-from .._adapters import shuffles, tf_private
+from .._adapters import r_generators, shuffles, tf_private
 from .._adapters.objects import keras_bases
 from .._runs.model_files import SessionData
 
@@ -23,7 +23,8 @@ def describe(value: Any) -> SessionData | None:
         return SessionData("sequence", options=options)
     if "Sequence" in bases:
         return SessionData("sequence", options={})
-    return SessionData("generator") if isinstance(value, collections.abc.Iterator) else None
+    is_generator = isinstance(value, collections.abc.Iterator)
+    return SessionData("generator", is_from_r=r_generators.is_from_r(value)) if is_generator else None
 
 
 def _describe_dataset(tf: Any, dataset: Any) -> SessionData:
@@ -87,7 +88,7 @@ class Source:
         self._value, self._passes_at_start = value, described.shuffles or {}
         # A dataset without a graph may draw on a generator.
         self.can_be_read_again = described.kind == "sequence" or described.graph is not None
-        self.may_have_more = False
+        self.may_have_more, self._is_from_r = False, described.is_from_r
         graph_class = self._passes_at_start and sys.modules["tensorflow"].compat.v1.GraphDef
         self._shuffles = _generators(graph_class.FromString(described.graph)) if graph_class else {}
         self._cursors: dict[int | None, Iterator[Any]] = {}
@@ -101,7 +102,7 @@ class Source:
         if action == "next":
             iterator = self._value if argument is None else self._cursors.get(argument, iter(()))
             try:
-                self.may_have_more = argument is None
+                self.may_have_more = argument is None and not self._is_from_r
                 return (next(iterator),)
             except StopIteration:
                 self.may_have_more = False

@@ -6,7 +6,7 @@ import importlib
 import itertools
 from typing import Any, Iterator
 
-from .._adapters import shuffles, tf_private
+from .._adapters import r_generators, shuffles, tf_private
 from .._runs.model_files import SessionData
 from .proxies import Session
 
@@ -52,7 +52,8 @@ class Inputs:
             yield found[0]
 
     def _generator(self, name: str, source: SessionData) -> Iterator[Any]:
-        return self._pull(name, None)
+        batches = self._pull(name, None)
+        return r_generators.paced(batches) if source.is_from_r else batches
 
     def _sequence(self, name: str, source: SessionData) -> Any:
         ask = self._ask

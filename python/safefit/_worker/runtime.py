@@ -44,6 +44,7 @@ class Runtime:
             self.switches.find_device()
         self.adapter = adapter_for(start["keras"])
         self.adapter.reuse_pipelines()
+        self.adapter.pace_r_generators()
         if on_jax:
             self._read_jax()
 

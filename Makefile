@@ -38,6 +38,7 @@ lint: install
 	ruff check .
 	ruff format --check .
 	cd python && for platform in linux win32 darwin; do mypy --platform $$platform || exit; done
+	cd python && lint-imports --no-cache
 	Rscript -e 'found <- lapply(c("R", "inst", "tests", "tools"), lintr::lint_dir); invisible(lapply(found, print)); quit(status = sum(lengths(found)) > 0)'
 	actionlint
 

@@ -41,6 +41,7 @@ dependencies:
       - psutil
       - cloudpickle
       - pyyaml
+      - filelock
       - nvidia-ml-py
       - pytest
       - pytest-xdist
@@ -48,5 +49,6 @@ dependencies:
       - build
       - ruff
       - mypy
+      - import-linter
       - types-psutil
       - types-PyYAML

@@ -23,8 +23,8 @@ safe_fit_bg <- function(model, ..., settings = tf_settings(), control = safe_con
   options <- as_options(settings, control)
   call <- rlang::current_env()
   start <- function(object, ...) {
-    capture_fit(object, ..., call = call)
-    core("start_background", object, options, call = call)
+    capture <- capture_fit(object, ..., call = call)
+    core("start_background", object, capture, options, call = call)
   }
   handle <- if (missing(model)) start(...) else start(model, ...)
   ask <- function(method, ...) core("ask_background", handle, method, ..., call = rlang::caller_env())

@@ -88,25 +88,15 @@ signal_pending <- function(call) {
 
 signal_condition <- function(pending, call) {
   bullets <- stats::setNames(as.character(pending$bullets), as.character(pending$kinds))
+  bullets[names(bullets) == " "] <- paste0("  ", bullets[names(bullets) == " "])
   fields <- condition_fields(pending)
   # As a formatted message, so that paths and log lines are neither wrapped nor interpolated.
-  message <- paste(c(pending$headline, format_bullets(bullets)), collapse = "\n")
+  message <- paste(c(pending$headline, if (length(bullets)) rlang::format_error_bullets(bullets)), collapse = "\n")
   if ("safefit_error" %in% pending$class) {
     parent <- if (!is.null(pending$parent)) pending$parent()
     rlang::abort(message, unlist(pending$class), !!!fields, call = call, parent = parent)
   }
   rlang::warn(message, pending$class, !!!fields)
-}
-
-format_bullets <- function(bullets) {
-  marks <- c(
-    x = cli::col_red(cli::symbol$cross),
-    i = cli::col_blue(cli::symbol$info),
-    "!" = cli::col_yellow("!"),
-    ">" = cli::symbol$arrow_right,
-    " " = "   "
-  )
-  paste(marks[names(bullets)], bullets)
 }
 
 refuse <- function(..., call = rlang::caller_env()) {

@@ -44,7 +44,7 @@ core_object <- function(name, ..., call = rlang::caller_env()) {
   with_conditions(do.call(reticulate::py_call, for_python(list(entry, name, ...)), quote = TRUE), call)
 }
 
-# What the core asks of R.
+# What the core asks of R. Its `_host.py` has the types.
 helpers <- function() {
   list(
     write = write_console,

@@ -79,10 +79,12 @@ in_worker <- function(kind, options, action = "run", extra = NULL, call = rlang:
   }
 }
 
-# Lets the model's own `fit()` method prepare the arguments, which the core then holds.
+# Lets the model's own `fit()` method prepare the arguments, and returns the core's object that holds them.
 capture_fit <- function(model, ..., call = rlang::caller_env()) {
-  fit <- in_worker("fit", as_options(NULL, NULL), "capture", call = call)
-  tryCatch(fit(model, ...), error = function(error) if (!core("has_captured")) stop(error))
+  capture <- core_object("new_capture")
+  fit <- in_worker("fit", as_options(NULL, NULL), "capture", capture, call = call)
+  tryCatch(fit(model, ...), error = function(error) if (!core("has_captured", capture)) stop(error))
+  capture
 }
 
 refuse_model <- function(object, call) {

@@ -129,16 +129,20 @@ run_on_daemons <- function(tasks, shared, options, keep) {
     tasks, run_on_daemon,
     .args = list(shared = shared, options = options, hosts = hosts, python = describe_python())
   )
-  on.exit(mirai::stop_mirai(running))
-  waiting <- seq_along(tasks)
-  while (length(waiting)) {
-    done <- Filter(function(position) !mirai::unresolved(running[[position]]), waiting)
-    for (position in done) {
-      row <- running[[position]]$data
-      keep(position, if (mirai::is_error_value(row)) lost_row(row) else row)
-    }
-    waiting <- setdiff(waiting, done)
-    Sys.sleep(0.05)
+  kept <- 0
+  collect <- function(position) {
+    row <- mirai::call_mirai(running[[position]])$data
+    keep(position, if (mirai::is_error_value(row)) lost_row(row) else row)
+  }
+  on.exit({
+    # After an interrupt, those that have finished out of turn are stored too.
+    finished <- Filter(function(position) !mirai::unresolved(running[[position]]), seq_along(tasks))
+    mirai::stop_mirai(running)
+    lapply(finished[finished > kept], collect)
+  })
+  for (position in seq_along(tasks)) {
+    collect(position)
+    kept <- position
   }
 }
 

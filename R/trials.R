@@ -63,8 +63,7 @@ run_trials <- function(.entry, .what, .options, .extra, ...) {
   if (rlang::is_string(.what)) {
     subject <- list(expand_path(.what), as.list(as.character(unlist(list(...)))))
   } else {
-    capture_fit(.what, ..., call = call)
-    subject <- list(.what, NULL)
+    subject <- list(.what, capture_fit(.what, ..., call = call))
   }
   rlang::exec(core, .entry, !!!subject, .options, !!!.extra, call = call)
 }

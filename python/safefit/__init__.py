@@ -1,7 +1,8 @@
 """Train Keras models in a worker process, so that a native crash cannot take your session along."""
 
-from ._api import (
-    diagnose,
+from ._api.diagnose import diagnose
+from ._api.investigate import bisect, compare, doctor, safe_report
+from ._api.runs import (
     safe_evaluate,
     safe_fit,
     safe_fit_bg,
@@ -13,10 +14,9 @@ from ._api import (
     safe_stop_workers,
     with_safe_mode,
 )
-from ._config.options import Control, Settings
 from ._diagnosis.diagnosis import Diagnosis
-from ._investigate import bisect, compare, doctor, safe_report
-from ._runs.record import Run
+from ._options.options import Control, Settings
+from ._protocol.record import Run
 from ._version import VERSION as __version__
 from .errors import (
     SafefitCrash,
@@ -55,3 +55,8 @@ __all__ = [
     "safe_stop_workers",
     "with_safe_mode",
 ]
+
+# So that a pickle names them as users do, and private modules can move.
+for _name in __all__:
+    if getattr(globals()[_name], "__module__", "").startswith("safefit._"):
+        globals()[_name].__module__ = __name__

@@ -6,7 +6,7 @@ import dataclasses
 import json
 from typing import Any, Mapping
 
-from ._process import system
+from ._os import system
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,13 +11,15 @@ from typing import Any, ContextManager
 import psutil
 
 from ._dialect import PYTHON, Dialect
+from ._host import RHost
+from .errors import SafefitError, _Condition
 
 LOG_LEVEL = "TF_CPP_MIN_LOG_LEVEL"
 
 
 class Frontend:
     dialect: Dialect = PYTHON
-    r: Any = None  # The R package's helper functions, where there is an R session.
+    r: RHost | None = None
 
     def write(self, stream: str, text: str) -> None:
         target = sys.stdout if stream == "stdout" else sys.stderr
@@ -77,3 +79,16 @@ def current() -> Frontend:
 def install(frontend: Frontend) -> None:
     global _current
     _current = frontend
+    _Condition._safe_run_example = frontend.dialect.safe_run_example
+
+
+def r_host() -> RHost:
+    if _current.r is None:
+        raise SafefitError(
+            "This job holds R code, so it needs an R session.",
+            [(">", "Use the R package safefit: `safe_resume()` carries a run on.")],
+        )
+    return _current.r
+
+
+install(_current)

@@ -10,8 +10,8 @@ from typing import Any, Iterable, Mapping, Sequence
 
 from ._diagnosis import text
 from ._doctor.findings import Finding
-from ._process import environment
-from ._runs.record import Run
+from ._os import environment
+from ._protocol.record import Run
 
 _MAX_LOG_LINES = 80
 # Only what TensorFlow, Python and safefit print is quoted, since a program may print its data.

@@ -6,11 +6,9 @@ import contextlib
 import sys
 from typing import TYPE_CHECKING, Any, Sequence, Tuple
 
-from . import _frontend
-
 if TYPE_CHECKING:
     from ._diagnosis.diagnosis import Diagnosis
-    from ._runs.record import Run
+    from ._protocol.record import Run
 
 # A kind ("x" cause, "i" note, ">" next step, " " quoted line) and its text.
 _Bullet = Tuple[str, str]
@@ -21,6 +19,7 @@ class _Condition(Exception):
     """Says what happened, why, and what to do next."""
 
     _r_class: tuple[str, ...] = ()
+    _safe_run_example = ""  # As the front end spells it.
     _remote: Any = None  # What the user's function raised in the worker.
 
     def __init__(
@@ -34,8 +33,7 @@ class _Condition(Exception):
         self._headline = headline
         self._bullets = list(bullets)
         if suggest_safe_run:
-            example = _frontend.current().dialect.safe_run_example
-            self._bullets.append((">", f"Create it inside the worker instead: `{example}`."))
+            self._bullets.append((">", f"Create it inside the worker instead: `{self._safe_run_example}`."))
         self.run = run
         self.diagnosis: Diagnosis | None = run.diagnosis if run else None
         self.history: dict[str, list[Any]] | None = run.history if run else None

@@ -9,24 +9,18 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
 # These use POSIX signals, limits and shells.
-collect_ignore = (
-    [
-        f"test_{name}.py"
-        for name in (
-            "deaths",
-            "recovery",
-            "any_code",
-            "guard",
-            "steps",
-            "exactness",
-            "lost_work",
-            "hidden_state",
-            "random_programs",
-        )
-    ]
-    if os.name == "nt"
-    else []
+_POSIX = (
+    "deaths",
+    "recovery",
+    "any_code",
+    "guard",
+    "steps",
+    "exactness",
+    "lost_work",
+    "hidden_state",
+    "random_programs",
 )
+collect_ignore_glob = [f"*/test_{name}.py" for name in _POSIX] if os.name == "nt" else []
 
 
 @pytest.fixture(scope="session", autouse=True)

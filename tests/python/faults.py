@@ -1,6 +1,7 @@
 """Real deaths, planted in a worker. Nothing in the product knows of them."""
 
 import ctypes
+import importlib
 import itertools
 import os
 import signal
@@ -84,21 +85,21 @@ def _strike_while_saving(name, strike):
 
     np.savez = torn
     if name == "checkpoint":
-        sys.modules["safefit._worker.checkpoints"].is_due = lambda *_: True
+        importlib.import_module("safefit._worker.checkpoints").is_due = lambda *_: True
 
 
 def _strike_in_batch(number, strike):
-    progress = sys.modules["safefit._worker.progress"].Progress
+    progress = importlib.import_module("safefit._worker.progress").Progress
     step, counter = progress._step, itertools.count(1)
     progress._step = lambda self, phase: (step(self, phase), next(counter) == number and strike(number))
 
 
 def _strike_in_step(number, strike):
-    job = sys.modules["safefit._worker.steps_job"]
+    job = importlib.import_module("safefit._worker.steps_job")
     answer = job.Steps._answer
 
     def answer_or_die(self, order):
-        if order["call"] and self._steps + 1 == number:
+        if order.call and self._steps + 1 == number:
             strike(number)
         return answer(self, order)
 
@@ -107,7 +108,7 @@ def _strike_in_step(number, strike):
 
 
 def _strike_while_training(moments, strike):
-    progress = sys.modules["safefit._worker.progress"].Progress
+    progress = importlib.import_module("safefit._worker.progress").Progress
     begin, step, end = progress._epoch_begin, progress._train_step, progress._epoch_end
     now = {}
 

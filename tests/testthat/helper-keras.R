@@ -80,3 +80,11 @@ rscript <- function(code, env = character()) {
   writeLines(code, file)
   suppressWarnings(system2(file.path(R.home("bin"), "Rscript"), file, TRUE, TRUE, env = env))
 }
+
+# The text that `code` draws, from an uncompressed PDF.
+text_drawn_by <- function(code) {
+  file <- withr::local_tempfile(fileext = ".pdf")
+  withr::with_pdf(file, code, compress = FALSE, useKerning = FALSE)
+  lines <- grep(") Tj", readLines(file, warn = FALSE), fixed = TRUE, value = TRUE, useBytes = TRUE)
+  sub("^[^(]*[(](.*)[)] Tj$", "\\1", lines)
+}

@@ -12,8 +12,7 @@ test_that("a crash is a condition that says what happened, and the run can be re
   )
   expect_length(error$history$metrics$loss, 1)
   expect_match(readLines(error$log), "Fatal Python error", all = FALSE)
-  withr::local_pdf(NULL)
-  expect_error(plot(error$run), NA)
+  expect_identical(setdiff(c("loss", "SIGABRT"), text_drawn_by(plot(error$run))), character())
 
   resumed <- rscript(sprintf(
     "with(safefit::safe_resume('%s'), cat('epochs', length(history$metrics$loss), length(model$weights)))",

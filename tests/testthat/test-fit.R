@@ -9,8 +9,8 @@ test_that("safe_fit() is fit(), twice in a row, with the package's own defaults"
     list(model, first, second)
   })
   expect_length(histories[[1]]$metrics$loss, if (is_keras3) 1 else 10)
-  withr::local_pdf(NULL)
-  expect_error(print(plot(histories[[2]], smooth = FALSE)), NA)
+  drawn <- text_drawn_by(print(plot(histories[[2]], smooth = FALSE)))
+  expect_identical(setdiff(c("loss", "epoch"), drawn), character())
 })
 
 test_that("named lists, data frames, sparse matrices and Keras' callbacks work", {
@@ -26,7 +26,7 @@ test_that("named lists, data frames, sparse matrices and Keras' callbacks work",
   sparse <- Matrix::Matrix(pmax(x, 0), sparse = TRUE)
   expect_same_as_fit(function(fit) {
     model <- small_model()
-    list(model, fit(model, reticulate::r_to_py(sparse)$tocsr(), y, epochs = 1))
+    list(model, fit(model, sparse, y, epochs = 1))
   })
 })
 
@@ -42,8 +42,7 @@ test_that("a model with no R method takes R's numbers and data, and its history 
   )
   expect_identical(history$metrics$val_loss, unlist(expected$history$val_loss))
   expect_output(print(history), "Epochs: 2")
-  withr::local_pdf(NULL)
-  expect_error(plot(history), NA)
+  expect_identical(setdiff(c("loss", "validation"), text_drawn_by(plot(history))), character())
 })
 
 test_that("predictions and evaluations are Keras' own, and progress reaches sink()", {

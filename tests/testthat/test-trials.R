@@ -9,8 +9,7 @@ test_that("tf_compare() gives settings that safe_fit() takes, and leaves the mod
   expect_s3_class(found$fastest, "safefit_settings")
   expect_identical(model$get_weights(), before)
   expect_output(print(found), "Fastest: tf_settings\\(")
-  withr::local_pdf(NULL)
-  expect_error(plot(found), NA)
+  expect_identical(setdiff(c("plain CPU", "batched"), text_drawn_by(plot(found))), character())
 })
 
 test_that("tf_bisect() finds a script's cure, and safe_report() writes its crash up", {

@@ -5,8 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import Any, Sequence
 
-from .._config import options
-from .._config.options import Control, Settings
+from .._options import options
+from .._options.options import Control, Settings
 from .._version import VERSION
 from ..errors import SafefitError
 

@@ -5,16 +5,18 @@ from __future__ import annotations
 import argparse
 import dataclasses
 import io
-import json
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any, Sequence
 
-from .. import _api, _dialect, _frontend, _investigate
-from .._config.project_file import resolve
-from .._session import code_job
+from .. import _dialect, _frontend
+from .._api import investigate, runs
+from .._api.diagnose import diagnose
+from .._calls import code_calls
+from .._options.project_file import resolve
+from .._store.record_file import as_json
 from ..errors import SafefitCrash, SafefitError, SafefitJobError, SafefitTimeout
 from .arguments import parse_assignments, parser
 
@@ -46,24 +48,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         code, result, text = _COMMANDS[given.command](given)
     except SafefitError as error:
         print(f"safefit: {error}", file=sys.stderr)
-        code, result, text = _EXIT_CODES.get(type(error), _BAD_INPUT), error.run or {"error": str(error)}, ""
+        code = next((code for kind, code in _EXIT_CODES.items() if isinstance(error, kind)), _BAD_INPUT)
+        result, text = error.run or {"error": str(error)}, ""
     except KeyboardInterrupt:
-        code, result, text = _INTERRUPTED, _api.safe_last_run() or {"error": "Interrupted."}, ""
+        code, result, text = _INTERRUPTED, runs.safe_last_run() or {"error": "Interrupted."}, ""
     if given.json:
-        print(_as_json(result))
+        print(as_json(result))
     elif text:
         print(text)
     return int(code)
 
 
-def _as_json(result: Any) -> str:
-    with_nan = json.dumps(result, default=dataclasses.asdict)
-    return json.dumps(json.loads(with_nan, parse_constant=str), indent=1)
-
-
 def _run(given: argparse.Namespace) -> Outcome:
     options = resolve(*parse_assignments(given.set + ["on_crash=recover"] * given.recover))
-    return 0, code_job.run_script(given.script, given.args, options, given.python), ""
+    return 0, code_calls.run_script(given.script, given.args, options, given.python), ""
 
 
 def _diagnose(given: argparse.Namespace) -> Outcome:
@@ -72,18 +70,18 @@ def _diagnose(given: argparse.Namespace) -> Outcome:
         if given.log == "-":
             with open(path, "wb") as file:
                 shutil.copyfileobj(sys.stdin.buffer, file)
-        diagnosis = _api.diagnose(path, given.exit_status, given.crashed)
+        diagnosis = diagnose(path, given.exit_status, given.crashed)
     return 0, diagnosis, str(diagnosis)
 
 
 def _doctor(given: argparse.Namespace) -> Outcome:
-    checkup = _investigate.doctor(given.python)
+    checkup = investigate.doctor(given.python)
     return not checkup.ok, checkup, str(checkup)
 
 
 def _bisect(given: argparse.Namespace) -> Outcome:
     settings, control = parse_assignments(given.set)
-    found = _investigate.bisect(
+    found = investigate.bisect(
         given.script, *given.args, python=given.python, settings=settings, control=control
     )
     return found.crashes and not found.cures, found, str(found)
@@ -92,7 +90,7 @@ def _bisect(given: argparse.Namespace) -> Outcome:
 def _compare(given: argparse.Namespace) -> Outcome:
     settings, control = parse_assignments(given.set)
     candidates = given.candidate and [parse_assignments(c.split(","))[0] for c in given.candidate]
-    found = _investigate.compare(
+    found = investigate.compare(
         given.script,
         *given.args,
         candidates=candidates,
@@ -105,7 +103,7 @@ def _compare(given: argparse.Namespace) -> Outcome:
 
 def _resume(given: argparse.Namespace) -> Outcome:
     settings, control = parse_assignments(given.set)
-    model, _ = _api.safe_resume(given.dir, settings=settings, control=control)
+    model, _ = runs.safe_resume(given.dir, settings=settings, control=control)
     path = Path(given.dir).absolute() / "model.keras"
     try:
         model.save(str(path))
@@ -116,13 +114,13 @@ def _resume(given: argparse.Namespace) -> Outcome:
         ) from None
     return (
         0,
-        {**dataclasses.asdict(_api.find_run(None)), "model": str(path)},
+        {**dataclasses.asdict(runs.find_run(None)), "model": str(path)},
         f"The trained model is in {path}",
     )
 
 
 def _report(given: argparse.Namespace) -> Outcome:
-    report = _investigate.report_of(_api.find_run(given.dir), given.python)
+    report = investigate.report_of(runs.find_run(given.dir), given.python)
     return 0, {"report": report}, report.rstrip()
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterable, Iterator
 
-from .._process import exit_status
+from .._os import exit_status
 from .diagnosis import Evidence
 from .rules import knowledge
 

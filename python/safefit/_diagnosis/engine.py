@@ -7,7 +7,7 @@ import re
 from typing import Any, Iterable
 
 from .._dialect import Dialect
-from .._process import exit_status
+from .._os import exit_status
 from . import advice, text
 from .attempts import FirstFailure
 from .diagnosis import Diagnosis, Evidence

@@ -12,7 +12,7 @@ from typing import Any, Iterable, Iterator, NamedTuple
 import yaml
 
 from . import text
-from .sieve import Sieve
+from .prefilter import Prefilter
 
 _MAX_LINES = 8
 _MAX_TRIES = 200
@@ -60,8 +60,8 @@ def all_rules() -> tuple[Rule, ...]:
 
 
 @functools.lru_cache(maxsize=None)
-def _sieve() -> Sieve:
-    return Sieve(phrase for rule in all_rules() for phrase in rule.says)
+def _prefilter() -> Prefilter:
+    return Prefilter(phrase for rule in all_rules() for phrase in rule.says)
 
 
 class Findings(NamedTuple):
@@ -89,7 +89,7 @@ def scan(blocks: Iterable[str]) -> Findings:
 
 def _scan_block(block: str, found: dict[str, dict[str, str]]) -> None:
     squeezed = text.squeeze(block)
-    possible = _sieve().may_be_in(squeezed)
+    possible = _prefilter().may_be_in(squeezed)
     lines: list[str] = []
     ends: list[int] = []
     for rule in all_rules():

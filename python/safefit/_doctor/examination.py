@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any, Iterator, Mapping
 
 from .. import _frontend, _standalone
+from .._calls import code_calls, memory
+from .._calls.call import Call
+from .._client import gpu_lease
 from .._diagnosis import engine, text
-from .._diagnosis.diagnosis import Diagnosis, Evidence
-from .._session import code_job, pool
-from .._session.job import Job
+from .._diagnosis.diagnosis import Evidence
 from .._standalone import dependencies
+from .._stored import stored
 from ..errors import SafefitError
 from . import findings, requirements
 from .findings import Finding
@@ -24,6 +26,7 @@ _MODELS = ("dense", "convolutional", "recurrent", "XLA")
 _PROBE_SECONDS = 600
 
 
+@stored
 @dataclasses.dataclass(frozen=True)
 class Checkup:
     """What the doctor found. `ok` means that no finding is a failure."""
@@ -38,14 +41,14 @@ class Checkup:
 
 
 def examine(python: Any, settings: Mapping[str, Any], *, show: bool = True) -> Checkup:
-    session = pool.current()
+    session = memory.current()
     session.end_steps()
-    if any(job.may_hold_gpu for job in session.busy_jobs()):
+    if gpu_lease.is_taken():
         raise SafefitError("A run of this session is using the GPU.", [(">", "Wait for it, or cancel it.")])
     found = []
-    session.known_faults = []
+    session.known_faults = ()
     with tempfile.TemporaryDirectory(prefix="safefit-") as folder:
-        for finding in _Examination(code_job.interpreter(python), settings, Path(folder)).findings():
+        for finding in _Examination(code_calls.interpreter(python), settings, Path(folder)).findings():
             found.append(finding)
             if show:
                 _frontend.current().write("stdout", f"{finding}\n")
@@ -62,7 +65,10 @@ def _checkup(found: list[Finding]) -> Checkup:
 def remember(found: list[Finding]) -> None:
     """For later reports, and to lead the suspects of later crashes."""
     causes = [f.cause for f in found if f.status == "fail" and f.cause and f.cause != "unknown"]
-    pool.current().known_faults, pool.current().last_checkup = list(dict.fromkeys(causes)), _checkup(found)
+    memory.current().known_faults, memory.current().last_checkup = (
+        tuple(dict.fromkeys(causes)),
+        _checkup(found),
+    )
 
 
 class _Examination:
@@ -74,43 +80,40 @@ class _Examination:
 
     def _probe(
         self, *arguments: str, python: str | None = None, **settings: Any
-    ) -> tuple[dict[str, Any], Job]:
+    ) -> tuple[dict[str, Any], Call]:
         answers = self._folder / "answers"
         answers.write_text("")
         command = [python or self._python, _PROBE, arguments[0], str(answers), *arguments[1:]]
         control = {"run_dir": str(self._folder), "timeout": _PROBE_SECONDS}
-        job = code_job.finish_script(command, ({**self._settings, **settings}, control), quiet=True)
-        job.close()
-        if job.failure:
-            raise job.failure
-        return dict(map(json.loads, answers.read_text().splitlines())), job
+        probe = Call(code_calls.Script(command), ({**self._settings, **settings}, control), is_probe=True)
+        probe.settle()
+        return dict(map(json.loads, answers.read_text().splitlines())), probe
 
-    def _failure(self, check: str, job: Job) -> Finding:
-        if "last_diagnosis" not in job.record:
+    def _failure(self, check: str, probe: Call) -> Finding:
+        if probe.record.last_diagnosis is None:
             fix = "Check that it is a working Python."
             return Finding(
-                check, "fail", job.record["error"] or "It gave no answer.", "python-environment", fix
+                check, "fail", probe.record.error or "It gave no answer.", "python-environment", fix
             )
-        diagnosis = Diagnosis(**job.record["last_diagnosis"])
         return findings.failure(
-            check, job.record["attempts"][-1], diagnosis, job.record["error"], self._facts
+            check, probe.record.attempts[-1], probe.record.last_diagnosis, probe.record.error, self._facts
         )
 
     def findings(self) -> Iterator[Finding]:
-        facts, job = self._probe("system")
+        facts, probe = self._probe("system")
         if "has_tensorflow" not in facts:
-            yield self._failure("Python", job)
+            yield self._failure("Python", probe)
             return
         self._facts = facts
         yield from findings.installation(facts, self._dialect)
         for stage in ("nvidia", "driver", "opencl"):
             if stage == "nvidia":  # It needs safefit's own packages.
-                answers, job = self._probe(stage, *dependencies.in_use(), python=sys.executable)
+                answers, probe = self._probe(stage, *dependencies.in_use(), python=sys.executable)
             else:
-                answers, job = self._probe(stage)
+                answers, probe = self._probe(stage)
             facts.update(answers)
-            if job.record["status"] != "ok" and stage == "driver":
-                yield self._failure("Driver", job)
+            if probe.record.status != "ok" and stage == "driver":
+                yield self._failure("Driver", probe)
         yield from findings.hardware(facts)
         if facts["has_tensorflow"]:
             yield from self._cuda(facts) if findings.gpus(facts) else ()
@@ -120,45 +123,45 @@ class _Examination:
         needs = requirements.of(findings.tensorflow_version(facts) or "0")
         if needs:
             names = requirements.library_names(needs, windows=facts["system"]["name"] == "Windows")
-            answers, job = self._probe("libraries", *names)
+            answers, probe = self._probe("libraries", *names)
             facts.update(answers)
-            if job.record["status"] != "ok":
-                yield self._failure("CUDA libraries", job)
+            if probe.record.status != "ok":
+                yield self._failure("CUDA libraries", probe)
         yield from findings.cuda(facts, needs, self._dialect)
 
     def _training(self, facts: dict[str, Any]) -> Iterator[Finding]:
         is_tensorflow_1 = (findings.tensorflow_version(facts) or "").startswith("1.")
         models = _MODELS[:3] if is_tensorflow_1 else _MODELS
-        answers, job = self._probe("tensorflow", "GPU", *models)
+        answers, probe = self._probe("tensorflow", "GPU", *models)
         if "imported" not in answers:
-            yield self._failure("Importing TensorFlow", job)
+            yield self._failure("Importing TensorFlow", probe)
             return
         yield Finding("Importing TensorFlow", "ok", answers["imported"])
         if "devices" in answers:
             evidence = Evidence(failed=False, gpu_present=True, gpu_used=False)
-            skipped = engine.diagnose(text.blocks_of_file(Path(job.run().log)), evidence, self._dialect)
+            skipped = engine.diagnose(text.blocks_of_file(Path(probe.run().log)), evidence, self._dialect)
             yield from findings.devices(
                 answers["devices"], has_gpu=bool(findings.gpus(facts)), skipped=skipped
             )
         else:
-            failure = self._failure("Devices", job)
+            failure = self._failure("Devices", probe)
             yield failure
             if failure.cause == "bad-setting":  # It would end every other probe too.
                 return
         if any(device["type"] == "GPU" for device in answers.get("devices", ())):
-            yield from self._train_each("GPU", list(models), (answers, job))
+            yield from self._train_each("GPU", list(models), (answers, probe))
         yield from self._train_each("CPU", list(models), None)
 
     def _train_each(self, device: str, models: list[str], first: Any) -> Iterator[Finding]:
         """One worker trains them all, and after a death a new one takes those that are left."""
         settings = {"device": "cpu"} if device == "CPU" else {}
         while models:
-            answers, job = first or self._probe("tensorflow", device, *models, **settings)
+            answers, probe = first or self._probe("tensorflow", device, *models, **settings)
             first = None
             while models:
                 model = models.pop(0)
                 check = f"{model[0].upper()}{model[1:]} model on the {device}"
                 if model not in answers:
-                    yield self._failure(check, job)
+                    yield self._failure(check, probe)
                     break
                 yield Finding(check, "ok", "It trains.")

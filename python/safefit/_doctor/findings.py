@@ -6,9 +6,10 @@ import dataclasses
 import re
 from typing import Any, Iterable, Iterator, Mapping
 
-from .._config.parsers import format_size
 from .._diagnosis.diagnosis import Diagnosis
 from .._dialect import Dialect
+from .._options.parsers import format_size
+from .._stored import stored
 from . import requirements, versions
 
 Facts = Mapping[str, Any]
@@ -25,6 +26,7 @@ _NO_DEVICE = 100  # CUDA_ERROR_NO_DEVICE
 _LOW_MEMORY_SHARE = 0.25
 
 
+@stored
 @dataclasses.dataclass(frozen=True)
 class Finding:
     """`status` is ok, warn or fail. `cause` and `fix` are None where it is ok."""

@@ -16,13 +16,13 @@ from typing import Any, Iterator, Mapping
 import psutil
 
 from .. import _frontend
+from .._calls import memory
 from .._dialect import BY_NAME
-from .._process import exit_status, system
-from .._runs import directory
-from .._runs.record import Run, new_record, to_run
-from .._session import messages, pool
+from .._os import exit_status, system
+from .._protocol.record import Record, Run, time_stamp
+from .._store import directory, record_file
 from ..errors import SafefitCrash, SafefitError
-from . import trial
+from . import trial, wording
 
 ABOUT, DOING, STACK = "session.json", "doing.json", "stack.txt"
 KEPT = 20
@@ -70,15 +70,15 @@ def settle(folder: Path, status: int | None = None, *, just_ended: bool = False)
         with open(log_file, "a", encoding="utf-8") as file:
             file.write(f"\n{stack}")
         with directory.replacing(folder / f"notice-{about['dialect']}.txt") as file:
-            file.write(messages.notice_of_death(record, BY_NAME[about["dialect"]]).encode())
-        directory.write_record(folder, record)
-        if record["circumstances"]:
-            trial.forget(record["circumstances"]["fingerprint"])
+            file.write(wording.notice_of_death(record, BY_NAME[about["dialect"]]).encode())
+        record_file.write(folder, record)
+        if record.circumstances:
+            trial.forget(record.circumstances["fingerprint"])
         for old in sorted(parent().glob(f"*/{directory.RECORD}"))[:-KEPT]:
             shutil.rmtree(old.parent, ignore_errors=True)
 
 
-def _record(folder: Path, about: Any, log: str, status: int | None, when: float) -> dict[str, Any]:
+def _record(folder: Path, about: Any, log: str, status: int | None, when: float) -> Record:
     from .._diagnosis import engine, text
     from .._diagnosis.diagnosis import Evidence
 
@@ -86,28 +86,11 @@ def _record(folder: Path, about: Any, log: str, status: int | None, when: float)
     evidence = Evidence(failed=True, exit_status=status, windows=sys.platform == "win32", in_session=True)
     diagnosis = engine.diagnose(text.blocks_of(log), evidence, BY_NAME[about["dialect"]])
     ending = None if status is None else exit_status.describe(status, windows=evidence.windows)
-    attempt: dict[str, Any] = {
-        **dict.fromkeys(("limit", "epoch", "seconds", "peak_memory")),
-        "attempt": 1,
-        "outcome": "crash",
-        "cause": diagnosis.cause,
-        "summary": diagnosis.summary,
-        "signal": ending and ending.name,
-        "exit_status": status,
-        "changes": {},
-    }
-    record = {
-        **new_record("session", {}, {}),
-        "status": "crashed",
-        "started": time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(when)),
-        "attempts": [attempt],
-        "dialect": about["dialect"],
-        "doing": activity.get("what"),
-        "circumstances": activity.get("circumstances"),
-        "last_diagnosis": dataclasses.asdict(diagnosis),
-    }
-    whole = messages.diagnosis_of_death(record, BY_NAME[about["dialect"]])
-    return {**record, "diagnosis": dataclasses.asdict(whole)}
+    record = Record("session", status="crashed", started=time_stamp(when), dialect=about["dialect"])
+    record.doing, record.circumstances = activity.get("what"), activity.get("circumstances")
+    record.add_attempt("crash", diagnosis, {}, signal=ending.name if ending else None, exit_status=status)
+    record.diagnosis = wording.diagnosis_of_death(record, BY_NAME[about["dialect"]])
+    return record
 
 
 def _is_gone(about: Mapping[str, Any]) -> bool:
@@ -122,7 +105,7 @@ def _is_gone(about: Mapping[str, Any]) -> bool:
         return True
 
 
-def _recorded() -> Iterator[tuple[Path, dict[str, Any]]]:
+def _recorded() -> Iterator[tuple[Path, Record]]:
     """The latest first. A session whose scribe went with it, or is not yet done, is settled here."""
     for folder in sorted(parent().glob("*"), reverse=True):
         with contextlib.suppress(SafefitError, OSError, ValueError, KeyError, psutil.Error):
@@ -130,14 +113,14 @@ def _recorded() -> Iterator[tuple[Path, dict[str, Any]]]:
                 json.loads((folder / ABOUT).read_bytes())
             ):
                 settle(folder)
-            yield folder, directory.read_record(folder)
+            yield folder, record_file.read(folder)
 
 
 def latest() -> Run | None:
     """The last death of a session of this kind. The command line has none of its own, and takes any."""
     dialect = _frontend.current().dialect.name
-    own = [pair for pair in _recorded() if dialect in (pair[1]["dialect"], "cli")]
-    return to_run(*max(own, key=lambda pair: pair[1]["started"])) if own else None
+    own = [pair for pair in _recorded() if dialect in (pair[1].dialect, "cli")]
+    return record_file.to_run(*max(own, key=lambda pair: pair[1].started)) if own else None
 
 
 def announce() -> None:
@@ -150,27 +133,27 @@ def announce() -> None:
             notices.append(notice.read_text("utf-8"))
             notice.unlink()
     if notices:
-        pool.current().has_heard_of_death = True
+        memory.current().has_heard_of_death = True
         frontend.say(notices[0])
 
 
-def _like(now: Mapping[str, Any]) -> Iterator[tuple[Path, dict[str, Any]]]:
+def _like(now: Mapping[str, Any]) -> Iterator[tuple[Path, Record]]:
     """The deaths in this same import, by sessions that had no library loaded that this one lacks."""
     for folder, record in _recorded():
-        then = record["circumstances"]
+        then = record.circumstances
         is_same = then and all(then[name] == now[name] for name in ("fingerprint", "program"))
-        if is_same and set(then["libraries"]) <= set(now["libraries"]):
+        if then and is_same and set(then["libraries"]) <= set(now["libraries"]):
             yield folder, record
 
 
 def refusal(module: str, circumstances: Mapping[str, Any]) -> SafefitCrash | None:
     for folder, record in _like(circumstances):
-        run = pool.current().last_run = to_run(folder, record)
-        return messages.refusal_of_import(module, record, run, _frontend.current().dialect)
+        run = memory.current().last_run = record_file.to_run(folder, record)
+        return wording.refusal_of_import(module, record, run, _frontend.current().dialect)
     return None
 
 
 def forgive(circumstances: Mapping[str, Any]) -> None:
     for folder, record in _like(circumstances):
         with contextlib.suppress(OSError):
-            directory.write_record(folder, {**record, "circumstances": None})
+            record_file.write(folder, dataclasses.replace(record, circumstances=None))

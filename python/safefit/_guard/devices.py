@@ -8,19 +8,19 @@ moment that they allow it.
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
 import os
 import sys
 from typing import Any, Iterator
 
 from .. import _frontend
-from .._adapters import tf_private
-from .._process import environment, gpu
-from .._session import interception
+from .._backends import BACKENDS, Backend, jax, tf_private
+from .._calls import interception
+from .._os import environment, gpu
 from .._standalone.switches import after_import
 from . import fingerprint, journal
 
-_JAX_BRIDGE = "jax._src.xla_bridge"
 _KEPT = "safefit: the GPU is kept for the worker, so other code in this session cannot use it."
 _TOO_LATE = (
     "safefit: this session already holds the GPU, so a worker may find no memory left. "
@@ -41,9 +41,7 @@ def is_kept_off() -> bool:
 
 
 def holds_gpu() -> bool:
-    """Whether TensorFlow or JAX has found a GPU in this process. Asking starts nothing."""
-    bridge = sys.modules.get(_JAX_BRIDGE)
-    return tf_private.holds_gpu() or bool(bridge and bridge._backends.keys() - {"cpu", "interpreter"})
+    return any(backend.holds_gpu() for backend in BACKENDS.values())
 
 
 def keep_off_gpu(on: bool) -> None:
@@ -52,15 +50,15 @@ def keep_off_gpu(on: bool) -> None:
             _frontend.current().say(_TOO_LATE)
         _hide_nvidia() if on else _show_nvidia()
     _state.is_kept_off = on
-    if "jax" in sys.modules:
-        _limit_jax(sys.modules["jax"])
+    _keep_to_cpu()
 
 
 def watch() -> None:
     after_import("tensorflow.python.eager.context", lambda module: tf_private.around_start(module, _start))
     after_import("tensorflow.python.eager.context", tf_private.note_choice_of_gpus)
-    after_import("jax", _limit_jax)
-    logging.getLogger(_JAX_BRIDGE).addFilter(_is_worth_logging)
+    for name, backend in BACKENDS.items():
+        after_import(name, functools.partial(_after_import, backend))
+    logging.getLogger(jax.BRIDGE).addFilter(_is_worth_logging)
 
 
 def follow_import(circumstances: dict[str, Any]) -> None:
@@ -83,11 +81,13 @@ def _start(context: Any, *, is_final: bool) -> Iterator[None]:
         _frontend.current().say(_KEPT)
 
 
-def _limit_jax(jax: Any) -> None:
-    limit = _state.is_kept_off and not os.environ.get("JAX_PLATFORMS")
-    if limit != _state.has_limited_jax and hasattr(jax, "config"):
-        _state.has_limited_jax = limit
-        jax.config.update("jax_platforms", "cpu" if limit else None)
+def _after_import(backend: Backend, module: Any) -> None:
+    backend.keep_to_cpu(_state.is_kept_off)
+
+
+def _keep_to_cpu() -> None:
+    for name in BACKENDS.keys() & sys.modules.keys():
+        BACKENDS[name].keep_to_cpu(_state.is_kept_off)
 
 
 def _is_worth_logging(record: logging.LogRecord) -> bool:

@@ -12,11 +12,17 @@ import sys
 from pathlib import Path
 from typing import Any, Mapping
 
-from .._process import environment
+from .._backends import BACKENDS
+from .._os import environment
 from .._version import VERSION
 
 _INSTALLED = re.compile(r"\.(so|dll|dylib|pyd|dist-info|egg-info|pth)\b", re.IGNORECASE)
-_PACKAGES = ("tensorflow", "tensorflow-plugins", "keras", "tf_keras", "jax", "jaxlib", "numpy")
+_PACKAGES = (
+    "keras",
+    "tf_keras",
+    "numpy",
+    *(name for backend in BACKENDS.values() for name in backend.packages),
+)
 _SYSTEM_FILES = ("/etc/ld.so.cache", "/usr/lib/wsl/lib/libcuda.so.1")
 _LOADER_PATHS = ("PATH",) if os.name == "nt" else ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 

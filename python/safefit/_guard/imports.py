@@ -10,13 +10,13 @@ from typing import Any, Callable
 import psutil
 
 from .. import _frontend
-from .._process import environment, system
-from .._session import interception, launch
+from .._backends import BACKENDS
+from .._calls import interception
+from .._client import launch
+from .._os import environment, system
 from .._standalone.switches import around_import
 from ..errors import SafefitCrash, SafefitError, SafefitTimeout
 from . import deaths, devices, fingerprint, journal, trial
-
-_BACKENDS = {"tensorflow", "jax"}
 
 
 class _State:
@@ -48,7 +48,7 @@ def _mode() -> str:
 
 def _guarded(name: str, execute: Callable[[], None]) -> None:
     # Keras has no native code of its own, and a backend that it still has to import comes here itself.
-    adds_nothing = name not in _BACKENDS and _BACKENDS & sys.modules.keys()
+    adds_nothing = name not in BACKENDS and BACKENDS.keys() & sys.modules.keys()
     if not _state.is_on or _state.is_importing or adds_nothing or _mode() == "off":
         return execute()
     frontend = _frontend.current()

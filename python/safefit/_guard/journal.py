@@ -26,9 +26,10 @@ from typing import Any, Iterator
 import psutil
 
 from .. import _frontend
-from .._process import system
-from .._runs import directory
-from .._session import pool
+from .._calls import memory
+from .._client.supervisor import launcher
+from .._os import system
+from .._store import directory
 from . import deaths, scribe
 
 # These raise and handle memory faults as part of their normal work.
@@ -56,7 +57,7 @@ class _Journal:
         with directory.replacing(self._folder / deaths.ABOUT) as file:
             file.write(json.dumps(about).encode())
         self._scribe = subprocess.Popen(
-            [*pool.launcher("scribe"), str(self._folder)],
+            [*launcher("scribe"), str(self._folder)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._real[2],
@@ -188,7 +189,7 @@ def start() -> None:
         except OSError as error:
             _frontend.current().say(f"safefit: this session has no crash log. {error}")
         else:
-            pool.current().after_failure = _forget
+            memory.current().after_failure = _forget
 
 
 def doing(what: str, circumstances: Any = None, *, is_start_up: bool = False) -> Any:

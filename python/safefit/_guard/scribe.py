@@ -17,8 +17,8 @@ from pathlib import Path
 import psutil
 
 from .._diagnosis import noise
-from .._process import system
-from .._runs import directory
+from .._os import system
+from .._store import directory
 from . import deaths
 
 # The session's orders travel among its output, so that each takes effect at its place in it.

@@ -10,13 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from .. import _frontend, _standalone
-from .._process import environment
-from .._runs import directory
-from .._session import launch, pool
-from .._session.job import Job
+from .._backends import BACKENDS
+from .._calls import memory
+from .._calls.call import Call, Work
+from .._client import launch
+from .._os import environment
+from .._protocol import operations
+from .._protocol.messages import Launch, Task
+from .._store import directory
 from ..errors import SafefitCrash, SafefitError
 
-NAMES = {"tensorflow": "TensorFlow", "keras": "Keras", "tf_keras": "Keras", "jax": "JAX"}
+NAMES = {"keras": "Keras", "tf_keras": "Keras", **{name: backend.title for name, backend in BACKENDS.items()}}
 _PROBE = str(Path(_standalone.__file__).with_name("probe.py"))
 _SECONDS = 600
 _SURVIVED = 86  # Not 0, with which a library could end the child too.
@@ -44,25 +48,33 @@ def forget(fingerprint: str) -> None:
     (directory.cache_folder() / "imports" / f"{fingerprint}.json").unlink(missing_ok=True)
 
 
+class _Trial(Work):
+    operation = operations.IMPORT
+
+    def __init__(self, module: str, *, off_gpu: bool) -> None:
+        self._module, self._off_gpu = module, off_gpu
+
+    def pack(self, call: Call, task: Task) -> Launch:
+        request, answers = call.job_folder / "request", call.job_folder / "answers"
+        asked = {"module": self._module, "path": sys.path, "off_gpu": self._off_gpu, "status": _SURVIVED}
+        request.write_text(json.dumps(asked, default=str))
+        answers.touch()
+        task.success_status, call.record.module = _SURVIVED, NAMES[self._module]
+        how = launch.script([sys.executable, _PROBE, "first_use", str(answers), str(request)])
+        how.env.pop(environment.ORIGINAL, None)  # Unlike a worker, it does not get the GPU back.
+        return how
+
+    def collect(self, call: Call) -> dict[str, Any]:
+        if call.record.status != "ok":
+            memory.current().last_run = call.run()
+        answers = call.job_folder / "answers"
+        return dict(map(json.loads, answers.read_text().splitlines())) if answers.exists() else {}
+
+
 def _try(module: str, *, off_gpu: bool) -> dict[str, Any]:
     frontend = _frontend.current()
     frontend.say(f"safefit: trying {NAMES[module]} in a separate process first, once for this installation.")
-    job = Job("import", {}, {"timeout": _SECONDS}, quiet=True)
-    with job.packing() as folder:
-        request = {"module": module, "path": sys.path, "off_gpu": off_gpu, "status": _SURVIVED}
-        (folder / "request").write_text(json.dumps(request, default=str))
-        answers = folder / "answers"
-        answers.touch()
-        how = launch.script([sys.executable, _PROBE, "first_use", str(answers), str(folder / "request")])
-        how["env"].pop(environment.ORIGINAL, None)  # Unlike a worker, it does not get the GPU back.
-        job.record["module"] = NAMES[module]
-    job.start(how, echo=(), success=_SURVIVED)
-    job.wait()
-    if job.record["status"] != "ok":
-        pool.current().last_run = job.run()
-    found = dict(map(json.loads, answers.read_text().splitlines())) if answers.exists() else {}
-    job.conclude()
-    return found
+    return dict(Call(_Trial(module, off_gpu=off_gpu), ({}, {"timeout": _SECONDS}), is_probe=True).finish())
 
 
 def refusal_of_emulation(module: str, found: dict[str, Any]) -> SafefitError | None:

@@ -7,16 +7,20 @@ import sys
 from pathlib import Path
 from typing import Any, Callable, Mapping
 
-from .. import _api, _frontend, _investigate
-from .._config import options, parsers
-from .._config.options import Control, Settings
-from .._config.project_file import resolve
+from .. import _frontend
+from .._api import diagnose as logs
+from .._api import investigate, runs
+from .._calls import interception, memory
+from .._calls.call import Call
+from .._calls.r_data import refuse_factor
+from .._client import pool
 from .._diagnosis.diagnosis import Diagnosis, Evidence
-from .._process import environment
-from .._session import interception, pool
+from .._options import options, parsers
+from .._options.options import Control, Settings
+from .._options.project_file import resolve
+from .._os import environment
 from ..errors import SafefitError
 from .frontend import RFrontend, plain
-from .objects import refuse_factor
 from .stand_in import StandIn, as_keras_expects
 
 ENTRIES: dict[str, Callable[..., Any]] = {}
@@ -60,9 +64,9 @@ def take_pending() -> list[dict[str, Any]]:
 
 def abandon() -> None:
     """Wind up the jobs whose callers R has jumped out of."""
-    for job in pool.current().open_jobs():
-        if job.is_awaited:
-            job.abandon()
+    for open_call in pool.current().open_calls():
+        if open_call.is_awaited:
+            open_call.abandon()
     _front().take_pending()
 
 
@@ -82,40 +86,44 @@ def validate(kind: str, values: Any) -> Any:
 
 @_entry
 def stand_in(model: Any, given: Mapping[str, Any], is_bare: bool, action: str, extra: Any) -> StandIn:
-    from .._session import model_job
+    from .._calls import model_call
 
-    adapter, resolved = model_job.adapter_of(model), resolve(*_options(given))
+    adapter, resolved = model_call.adapter_of(model), resolve(*_options(given))
 
     def run(kind: str, args: Any, kwargs: Any) -> Any:
         with _front().keeping_errors():
-            arguments = model_job.name_arguments(adapter, kind, args, kwargs)
+            arguments = model_call.name_arguments(adapter, kind, args, kwargs)
             arguments = as_keras_expects(arguments) if is_bare else arguments
             if action == "run":
-                return model_job.run(kind, model, (), arguments, resolved)
+                return model_call.run(kind, model, (), arguments, resolved)
             if action == "resume":
                 return extra.carry_on(arguments, *_options(given))
-        _captured[:] = [arguments]
-        raise Captured
+        extra.arguments = arguments
+        raise StopAtFit
 
     return StandIn(model, run)
 
 
-class Captured(Exception):
-    """Leaves R's `fit()` method once it has given its arguments, where no history will follow."""
+class StopAtFit(Exception):
+    """Leaves R's `fit()` method where no history will follow."""
 
 
-_captured: list[Any] = []
+class Capture:
+    """Receives the arguments as that method has prepared them."""
+
+    arguments: dict[str, Any] | None = None
 
 
-@_entry
-def has_captured() -> bool:
-    return bool(_captured)
+ENTRIES.update(new_capture=Capture, has_captured=lambda capture: capture.arguments is not None)
 
 
 def _trial_arguments(what: Any, args: Any, given: Mapping[str, Any]) -> dict[str, Any]:
     settings, control = _options(given)
-    arguments = {"args": args} if isinstance(what, str) else _captured.pop()
-    return {"settings": settings, "control": control, **arguments}
+    return {
+        "settings": settings,
+        "control": control,
+        **({"args": args} if isinstance(what, str) else args.arguments),
+    }
 
 
 def _with_text(result: Any) -> Any:
@@ -124,7 +132,7 @@ def _with_text(result: Any) -> Any:
 
 @_entry
 def bisect(what: Any, args: Any, given: Mapping[str, Any]) -> Any:
-    return _with_text(_investigate.bisect(what, **_trial_arguments(what, args, given)))
+    return _with_text(investigate.bisect(what, **_trial_arguments(what, args, given)))
 
 
 @_entry
@@ -135,27 +143,27 @@ def compare(what: Any, args: Any, given: Mapping[str, Any], candidates: Any, nam
     if candidates is not None:
         pairs = zip(names, candidates)
         candidates = {name or name_of(values or {}): Settings(**(values or {})) for name, values in pairs}
-    return _with_text(_investigate.compare(what, candidates=candidates, **arguments))
+    return _with_text(investigate.compare(what, candidates=candidates, **arguments))
 
 
 @_entry
 def doctor(python: Any) -> Any:
-    return _with_text(_investigate.doctor(python))
+    return _with_text(investigate.doctor(python))
 
 
 @_entry
 def open_run(folder: Any, names: Any) -> Any:
-    from .._session import resume
+    from .._calls import resume
 
     resume.check_names(names)
-    return resume.StoredRun(Path(_api.find_run(folder).dir))
+    return resume.StoredRun(Path(runs.find_run(folder).dir))
 
 
 @_entry
-def start_background(model: Any, given: Mapping[str, Any]) -> Any:
-    from .._session.background import BackgroundFit
+def start_background(model: Any, capture: Any, given: Mapping[str, Any]) -> Any:
+    from .._calls.background import BackgroundFit
 
-    return BackgroundFit(model, _captured.pop(), resolve(*_options(given)))
+    return BackgroundFit(model, capture.arguments, resolve(*_options(given)))
 
 
 @_entry
@@ -166,31 +174,31 @@ def ask_background(handle: Any, method: str, /, **kwargs: Any) -> Any:
 
 @_entry
 def pack(box: Any) -> bytearray:
-    from .._mirror.r_code import RValue
-    from .._session import batch
+    from .._calls import map_item
+    from .._sync.r_code import RValue
 
-    return bytearray(batch.pack(RValue(box, ".f")))
+    return bytearray(map_item.pack(RValue(box, ".f")))
 
 
 @_entry
 def unpack(data: bytearray) -> Any:
-    from .._session import batch
+    from .._calls import map_item
 
-    return batch.unpack(bytes(data)).capsule()
+    return map_item.unpack(bytes(data)).capsule()
 
 
 @_entry
 def digest(value: Any) -> str:
-    from .._session import batch
+    from .._calls import map_item
 
-    return batch.digest(value)
+    return map_item.digest(value)
 
 
 @_entry
 def is_seeded(state: bytearray) -> bool:
-    from .._session import batch
+    from .._calls import map_item
 
-    return batch.is_seeded(bytes(state))
+    return map_item.is_seeded(bytes(state))
 
 
 @_entry
@@ -208,10 +216,10 @@ def resolved_options(given: Mapping[str, Any]) -> Any:
 
 @_entry
 def run_item(task: Any, given: Mapping[str, Any], neighbours: int | None) -> Any:
-    from .._session import batch
+    from .._calls import map_item
 
     settings, control = _options(given)
-    return plain(batch.run_item(task, (options.given(settings), options.given(control)), neighbours))
+    return plain(map_item.run_item(task, (options.given(settings), options.given(control)), neighbours))
 
 
 @_entry
@@ -224,15 +232,15 @@ def history_of(history: Any) -> Any:
 
 @_entry
 def run_function(box: Any, given: Mapping[str, Any]) -> Any:
-    from .._mirror.r_code import RValue
-    from .._session import code_job
+    from .._calls import code_calls
+    from .._sync.r_code import RValue
 
-    return code_job.run_function(RValue(box, "args"), resolve(*_options(given))).capsule()
+    return Call(code_calls.Function(RValue(box, "args")), resolve(*_options(given))).finish().capsule()
 
 
 @_entry
 def run(what: Any, args: Any, given: Mapping[str, Any]) -> Any:
-    result = _api.safe_run(what, args, *_options(given))
+    result = runs.safe_run(what, args, *_options(given))
     return result if callable(what) else plain(result)
 
 
@@ -247,7 +255,7 @@ def route(given: Any) -> None:
 def protect(on: bool, off_gpu: bool, starts_worker: bool, has_heard_of_death: bool) -> None:
     from .._guard import imports
 
-    pool.current().has_heard_of_death |= has_heard_of_death
+    memory.current().has_heard_of_death |= has_heard_of_death
     imports.protect(on, off_gpu=off_gpu, starts_worker=starts_worker)
 
 
@@ -273,13 +281,13 @@ def fields_of(error: Any) -> Any:
 
 @_entry
 def last_run() -> Any:
-    return plain(_api.safe_last_run())
+    return plain(runs.safe_last_run())
 
 
 @_entry
 def diagnose(log: Any, exit_status: Any, crashed: Any) -> Any:
-    found = plain(_api.diagnose(log, exit_status, crashed))
-    run = _api.run_to_explain() if log is None and exit_status is None else None
+    found = plain(logs.diagnose(log, exit_status, crashed))
+    run = logs.run_to_explain() if log is None and exit_status is None else None
     return {**found, "dir": run and run.dir}
 
 
@@ -318,5 +326,5 @@ def work() -> None:
 
 
 ENTRIES.update(
-    stop_workers=_api.safe_stop_workers, report=_investigate.safe_report, refuse_factor=refuse_factor
+    stop_workers=runs.safe_stop_workers, report=investigate.safe_report, refuse_factor=refuse_factor
 )

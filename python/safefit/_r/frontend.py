@@ -6,19 +6,21 @@ import contextlib
 import dataclasses
 import os
 import types
-from typing import Any, Iterator, Mapping
+from typing import Any, Iterator, Mapping, cast
 
 from .. import _dialect
-from .._config.parsers import for_system
 from .._frontend import Frontend
+from .._host import RHost
+from .._options.parsers import for_system
 from ..errors import SafefitError, SafefitJobError, _Condition
 
 
 class RFrontend(Frontend):
     dialect = _dialect.R
+    r: RHost
 
     def __init__(self, helpers: Mapping[str, Any]) -> None:
-        self.r = types.SimpleNamespace(**helpers)
+        self.r = cast(RHost, types.SimpleNamespace(**helpers))
         # Signalled once Python has returned: an R handler may jump, which Python's stack cannot.
         self._pending: list[BaseException] = []
 

@@ -21,6 +21,7 @@ NEEDED = {
     "psutil": "psutil>=5.8",
     "cloudpickle": "cloudpickle>=2.2",
     "yaml": "pyyaml>=5.4",
+    "filelock": "filelock>=3.12",
     "pynvml": "nvidia-ml-py>=11.515",
 }
 _PREFIX = "safefit-packages-"

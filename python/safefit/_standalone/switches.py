@@ -6,6 +6,7 @@ Settings that are environment variables were set at spawn. Works from TensorFlow
 import functools
 import importlib
 import os
+import re
 import sys
 from typing import Any, Callable, Dict, List, Optional
 
@@ -127,8 +128,9 @@ class Switches:
                 self.in_effect[name] = os.environ.get(variable) == "1"
         if "env" in self.asked:
             self.in_effect["env"] = {name: os.environ.get(name) for name in self.asked["env"]}
-        if "cuda_dir" in self.asked and "xla_gpu_cuda_data_dir" in os.environ.get("XLA_FLAGS", ""):
-            self.in_effect["cuda_dir"] = self.asked["cuda_dir"]
+        folders = re.findall(r'--xla_gpu_cuda_data_dir="((?:\\.|[^"\\])*)"', os.environ.get("XLA_FLAGS", ""))
+        if "cuda_dir" in self.asked and folders:
+            self.in_effect["cuda_dir"] = re.sub(r"\\(.)", r"\1", folders[-1])
 
     def _read_onednn(self) -> None:
         if self._version() < (2, 5):

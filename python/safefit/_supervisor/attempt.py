@@ -2,56 +2,50 @@
 
 from __future__ import annotations
 
+import threading
 import time
-from pathlib import Path
 from typing import Any, Callable, Mapping
 
 import psutil
 
 from .._diagnosis import noise
-from .._process import system
-from .._process.channel import Message
-from .._runs import directory
-from . import limits
+from .._os import system
+from .._protocol import limits, messages, operations, states
+from .._protocol.messages import Message
+from .._protocol.states import Phase
+from .._store import directory
 from .output import STREAMS, AttemptLog
-from .station import Station
+from .worker_slot import WorkerSlot
 
 _TICK_SECONDS = 0.04
 _USAGE_SECONDS = 0.2
 _MAX_BACKLOG = 16
-_SECONDS_TO_REACH_A_BATCH_END = 1.2
-_SECONDS_TO_SAVE = 60.0
 _SECONDS_TO_DIE = 1.0
 
 
 class Attempt:
     def __init__(
         self,
-        station: Station,
-        request: Message,
+        slot: WorkerSlot,
+        start: messages.Start,
         settings: Mapping[str, Any],
-        number: int,
         run_started: float,
-        on_event: Callable[[Message], None],
+        on_report: Callable[[messages.Report], None],
     ) -> None:
-        self._station, self._request, self._on_event = station, request, on_event
-        self._run_started, self._number = run_started, number
-        self._kind = request["job"]["kind"]
-        self.started = time.monotonic()
-        self.log = AttemptLog(Path(request["dir"]) / directory.LOG, f"attempt {number}")
-        self.worker = station.worker_for(request["launch"], settings)
-        self.done: Message | None = None
+        self._slot, self._start, self._on_report = slot, start, on_report
+        self._run_started, self._operation = run_started, start.task.operation
+        self.started, number = time.monotonic(), len(start.record.attempts) + 1
+        self.log = AttemptLog(start.task.folder / directory.LOG, f"attempt {number}")
+        self.worker = slot.worker_for(start.launch, settings)
+        phase = Phase.STARTING if self.worker.channel else Phase.WORKING
+        self.state, self._moving = states.State(number, phase, self._operation.is_keras), threading.Lock()
+        self.done: messages.Done | None = None
         self.status: int | None = None
         self.limit: str | None = None
-        self.interrupted = self.must_end_worker = False
         self.peak_memory = 0
-        self.took_steps = self._is_memory_short = False
-        self.used_up: str | None = None
-        self.pace = limits.Pace(starting=self.worker.channel is not None)
+        self._is_memory_short = False
+        self.pace = limits.Pace(starting=phase is Phase.STARTING)
         self._oom_kills = system.out_of_memory_kills()
-        self._kill_at: float | None = None
-        self._awaiting_session = False
-        self._starting = self.worker.channel is not None
         self._ticked_at = self._measured_at = self._beat_at = self.started
         self._cpu_seconds = self._memory = 0.0
 
@@ -59,106 +53,97 @@ class Attempt:
         if self.worker.has_run_a_job:
             self.log.add(self.worker.output.earlier_lines())
         if self.worker.channel:
-            job = {"dir": self._request["dir"], "cwd": self._request["launch"]["cwd"]}
-            self.worker.channel.shortcut = self._station.session.shortcut = self._relay_step
-            self.worker.channel.send({"type": "job", "env": self.worker.env, **job, **self._request["job"]})
+            launch = self._start.launch
+            self.worker.channel.shortcut = self._slot.session.shortcut = self._relay_step
+            self.worker.channel.send(messages.Job(self._start.task, launch.cwd, launch.path, self.worker.env))
         while self.done is None and self.status is None and self.limit is None:
             self._listen(_TICK_SECONDS)
             if time.monotonic() - self._ticked_at >= _TICK_SECONDS and not self._tick():
                 break
         if self.done is None:
             self.worker.end()
-        while self._copy_output() or (self._is_held_up() and not self.interrupted):
+        while self._copy_output() or (self._is_held_up() and not self.state.interrupt):
             self._listen(0.001)
         self.worker.output.remember(self.log.text)
         self.worker.has_run_a_job = True
 
-    def _relay_step(self, message: Message) -> bool:
-        """Waking the main thread and a sender for each single step would take longer than the step."""
-        if not message.get("is_quick") or self.done or self.status is not None:
-            return False
-        if message["type"] == "request":
-            self._awaiting_session = self.took_steps = True
-            self._station.session.send_now({**message, "attempt": self._number})
-        elif message["attempt"] == self._number and self.worker.channel:
+    def _move(self, message: Message) -> bool:
+        """False if the message is to be dropped."""
+        with self._moving:
+            if states.is_stale(self.state, message):
+                return False
+            self.state = states.after(self.state, message, time.monotonic())
+        message.attempt = self.state.number
+        if isinstance(message, (messages.Step, messages.Interrupt)):
             self._begin_step()
-            self.worker.channel.send_now(message)
         return True
 
     def _begin_step(self) -> None:
-        """Each is a call of its own, and any may compile."""
-        self._run_started = time.monotonic()
-        self.pace.progress(warming_up=True)
-        self._awaiting_session = False
+        """Each single step is a call of its own, and any may compile."""
+        if self._operation == operations.STEPS:
+            self._run_started = time.monotonic()
+            self.pace.progress(warming_up=True)
+
+    def _relay_step(self, message: Message) -> bool:
+        """Waking the main thread and a sender for each single step would take longer than the step."""
+        if not message.is_quick or self.done or self.status is not None:
+            return False
+        receiver = self._slot.session if isinstance(message, messages.Report) else self.worker.channel
+        if self._move(message) and receiver:
+            receiver.send_now(message)
+        return True
 
     def killed_for_memory(self) -> bool:
         return self._is_memory_short or system.out_of_memory_kills() > self._oom_kills
 
     def _listen(self, timeout: float) -> bool:
-        sender, message = self._station.next_message(timeout)
-        if sender is self._station.session and message:
-            self._from_session(message)
-        elif sender and sender is self.worker.channel and message:
-            self._from_worker(message)
+        sender, message = self._slot.next_message(timeout)
+        if message and sender in (self._slot.session, self.worker.channel) and self._move(message):
+            if isinstance(message, messages.Report):
+                self._from_worker(message)
+            elif self.worker.channel:
+                if isinstance(message, messages.Reply):
+                    self._start.used_up = message.used_up or self._start.used_up
+                self.worker.channel.send(message)
         return sender is not None
 
-    def _from_session(self, message: Message) -> None:
-        if message.get("attempt", self._number) != self._number:
-            return  # Meant for a worker that has died since it asked.
-        if message["type"] == "interrupt" and not self.interrupted:
-            self.interrupted, self.must_end_worker = True, message["end_worker"]
-            can_save = self._request["has_steps"] and not self._starting
-            self._kill_at = time.monotonic() + can_save * _SECONDS_TO_REACH_A_BATCH_END
-        self.used_up = message.get("used_up") or self.used_up
-        if message["type"] in ("reply", "interrupt"):
-            if self._kind == "steps":
-                self._begin_step()
-            self._awaiting_session = False
-        if self.worker.channel:
-            self.worker.channel.send(message)
-
-    def _from_worker(self, message: Message) -> None:
-        kind = message["type"]
-        if kind == "progress":
-            self.pace.progress(warming_up=message["warming_up"])
-            self.took_steps |= message["took_steps"]
+    def _from_worker(self, message: messages.Report) -> None:
+        if isinstance(message, messages.Progress):
+            self.pace.progress(warming_up=message.is_warming_up)
         else:
             # What the worker printed before this message must reach the user before it does.
             self._copy_output()
-        if kind == "began":
-            self._starting = False
+        if isinstance(message, messages.Began):
+            is_keras = self._operation.is_keras
             self.pace = limits.Pace(
-                starting=self._request["has_steps"], silent=self._kind in ("adapt", "load")
+                starting=is_keras, silent=is_keras and not self._operation.reports_batches
             )
             if not self.worker.has_run_a_job:
                 self.worker.output.start_up = self.log.text
-        elif kind == "saving":
+        elif isinstance(message, messages.Saving):
             self.pace.progress(warming_up=True)
-            self._kill_at = self._kill_at and time.monotonic() + _SECONDS_TO_SAVE
-        elif kind == "done":
+        elif isinstance(message, messages.Done):
             self.done = message
-        self._on_event(message)
-        if kind in ("request", "fetched", "pushed", "note", "result"):
-            self._awaiting_session |= kind == "request"
-            self.took_steps |= message.get("what") == "step"
-            self._station.session.send({**message, "attempt": self._number})
+        self._on_report(message)
+        if isinstance(message, messages.ForSession):
+            self._slot.session.send(message)
 
     def _is_held_up(self) -> bool:
         """Output then waits in its file, until the session has shown what it has been sent."""
-        return bool(self._request["echo"]) and self._station.session.backlog >= _MAX_BACKLOG
+        return bool(self._start.echo) and self._slot.session.backlog >= _MAX_BACKLOG
 
     def _copy_output(self) -> bool:
         """Whether there was any."""
-        echo = () if self.interrupted and self._is_held_up() else self._request["echo"]
+        echo = () if self.state.interrupt and self._is_held_up() else self._start.echo
         is_held_up = bool(echo) and self._is_held_up()
         pieces = [] if is_held_up else list(self.worker.output.read(only_the_end=set(STREAMS) - set(echo)))
         for stream, text in pieces:
             self.log.add(text, stream)
             if stream in echo:
                 if stream == "stderr":
-                    text = noise.without_noise(text.encode(), self._request["job"]["log_level"]).decode()
-                self._station.session.send({"type": "output", "stream": stream, "text": text})
-        if (pieces or is_held_up) and not self._request["has_steps"]:
+                    text = noise.without_noise(text.encode(), self._start.task.log_level).decode()
+                self._slot.session.send(messages.Output(stream, text))
+        if (pieces or is_held_up) and not self._operation.is_keras:
             self.pace.progress(warming_up=False)
         return any(stream in echo for stream, _ in pieces)
 
@@ -180,17 +165,18 @@ class Attempt:
             self._is_memory_short = limits.looks_like_memory_kill(
                 self._memory, system_memory.available, system_memory.total
             )
-        if now - self._beat_at > limits.HEARTBEAT_SECONDS and not self._station.session.backlog:
+        if now - self._beat_at > limits.HEARTBEAT_SECONDS and not self._slot.session.backlog:
             self._beat_at = now
-            self._station.session.send({"type": "alive"})
-        if not self._awaiting_session:
+            self._slot.session.send(messages.Alive())
+        is_asking = self.state.phase is Phase.ASKING
+        if not is_asking:
             self.pace.wait(now - self._ticked_at, max(0.0, self._cpu_seconds - cpu_before))
         self._ticked_at = now
         self.limit = limits.exceeded(
-            self._request["control"],
-            0.0 if self._kind == "steps" and self._awaiting_session else now - self._run_started,
+            self._start.record.control,
+            0.0 if self._operation == operations.STEPS and is_asking else now - self._run_started,
             int(self._memory),
             self.pace,
-            has_steps=self._request["has_steps"],
+            has_steps=self._operation.is_keras,
         )
-        return self._kill_at is None or now < self._kill_at
+        return self.state.kill_at is None or now < self.state.kill_at

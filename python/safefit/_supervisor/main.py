@@ -13,11 +13,12 @@ from pathlib import Path
 
 import psutil
 
-from .._process import system
-from .._process.channel import Message, Peer
-from .._runs import directory
-from .run import supervise
-from .station import SessionGone, Station
+from .._os import system
+from .._os.channel import Message, Peer
+from .._protocol import messages
+from .._store import retention
+from . import run
+from .worker_slot import SessionGone, WorkerSlot
 
 # Pruning reads every run's record, which a loop of short calls should not wait for.
 _QUIET_SECONDS = 1.0
@@ -30,43 +31,45 @@ def main() -> None:
     inbox: queue.Queue[tuple[Peer, Message | None]] = queue.Queue()
     scratch = Path(tempfile.mkdtemp(prefix="safefit-"))
     session = Peer(bytes.fromhex(sys.stdin.readline()), inbox, scratch)
-    station = Station(session, psutil.Process(int(sys.argv[-1])), inbox)
+    slot = WorkerSlot(session, psutil.Process(int(sys.argv[-1])), inbox)
     print(f"safefit listens at {session.address!a}", flush=True)
     try:
         with contextlib.suppress(SessionGone):
-            _serve(station)
+            _serve(slot)
     finally:
-        station.end_worker()
-        station.release_data()
-        station.prune()
+        slot.end_worker()
+        slot.release_data()
+        slot.prune()
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _serve(station: Station) -> None:
+def _serve(slot: WorkerSlot) -> None:
     idle_since, idle_limit = time.monotonic(), 0.0
     while True:
-        sender, message = station.next_message(0.25)
-        if sender is station.session and message and message["type"] in ("run", "warm"):
-            if message["type"] == "run":
-                supervise(station, message)
-                _tidy(station, message)
-            else:
-                with contextlib.suppress(OSError):  # The run that follows reports it.
-                    station.worker_for(message["launch"], message["settings"])
-            idle_since, idle_limit = time.monotonic(), message["idle_seconds"]
-        elif (station.worker or station.spent) and time.monotonic() - idle_since > idle_limit:
-            station.end_worker()
-            station.release_data()
-        if station.unpruned >= _RUNS_BETWEEN_PRUNINGS or time.monotonic() - idle_since > _QUIET_SECONDS:
-            station.prune()
+        _, message = slot.next_message(0.25)  # Between runs, a worker's messages and those for it are stale.
+        if isinstance(message, messages.Start):
+            run.supervise(slot, message)
+            _tidy(slot, message)
+            idle_since, idle_limit = time.monotonic(), message.task.idle_seconds
+        elif isinstance(message, messages.Warm):
+            with contextlib.suppress(OSError):  # The run that follows reports it.
+                slot.worker_for(message.launch, message.settings)
+            idle_since, idle_limit = time.monotonic(), message.idle_seconds
+        elif isinstance(message, messages.Rewrite):
+            run.save(message.folder, message.record)
+            slot.session.send(messages.Finished(message.record))
+        elif (slot.worker or slot.spent) and time.monotonic() - idle_since > idle_limit:
+            slot.end_worker()
+            slot.release_data()
+        if slot.unpruned >= _RUNS_BETWEEN_PRUNINGS or time.monotonic() - idle_since > _QUIET_SECONDS:
+            slot.prune()
 
 
-def _tidy(station: Station, request: Message) -> None:
-    if request["is_in_cache"]:
+def _tidy(slot: WorkerSlot, start: messages.Start) -> None:
+    if start.is_in_cache:
         # Kept while the worker is warm, so that the next job can link to unchanged data.
-        folder = Path(request["dir"])
-        if not directory.worth_keeping(folder, request["record"]):
-            station.spent.append(folder)
-        station.release_data(keep=directory.KEEP_DATA_OF)
-        station.unpruned += 1
-        station.last_folder = folder
+        if not retention.worth_keeping(start.task.folder, start.record):
+            slot.spent.append(start.task.folder)
+        slot.release_data(keep=retention.KEEP_DATA_OF)
+        slot.unpruned += 1
+        slot.last_folder = start.task.folder

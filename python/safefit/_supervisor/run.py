@@ -4,156 +4,158 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import dataclasses
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
-from .._config.options import merged
 from .._diagnosis.diagnosis import Diagnosis, Evidence
 from .._dialect import BY_NAME
-from .._process import exit_status, gpu
-from .._process.channel import Message
-from .._runs import directory, exactness
-from .._runs.record import fall_back_to_checkpoint
-from . import policy
+from .._options.options import merged
+from .._os import exit_status, gpu
+from .._protocol import exactness, messages, operations, recovery
+from .._protocol.record import AttemptEntry, Record
+from .._store import directory, record_file
 from .attempt import Attempt
-from .station import SessionGone, Station
+from .worker_slot import SessionGone, WorkerSlot
 
 _RECORD_SECONDS = 0.5
 _FINAL_STATUS = {"crash": "crashed"}
 
 
-def supervise(station: Station, request: Message) -> None:
-    run, is_fit = _Run(station, request), request["job"]["kind"] == "fit"
+def supervise(slot: WorkerSlot, start: messages.Start) -> None:
+    record, task = start.record, start.task
     try:
-        with directory.keeping_room(Path(request["dir"])) if is_fit else contextlib.nullcontext():
-            run.record["status"] = run.attempt_until_settled()
+        with directory.keeping_room(task.folder) if task.operation.checkpoints else contextlib.nullcontext():
+            record.status = _Run(slot, start).attempt_until_settled()
     except SessionGone:
-        run.record["status"] = "interrupted"
+        record.status = "interrupted"
         raise
     except OSError as error:
-        what = (
-            "The worker was ended, since watching it failed" if station.worker else "Cannot start the worker"
-        )
-        run.record.update(status="error", error=f"{what}: {error}")
-        run.record.pop("last_diagnosis", None)
-        station.end_worker()
+        what = "The worker was ended, since watching it failed" if slot.worker else "Cannot start the worker"
+        record.status, record.error, record.last_diagnosis = "error", f"{what}: {error}", None
+        slot.end_worker()
     finally:
-        run.save()
-    station.session.send({"type": "finished", "record": run.record})
+        save(task.folder, record)
+    slot.session.send(messages.Finished(record))
+
+
+def save(folder: Path, record: Record) -> None:
+    # The session gets the record over the channel, so a full disk does not hide the outcome.
+    with contextlib.suppress(OSError):
+        record_file.write(folder, record)
 
 
 class _Run:
-    def __init__(self, station: Station, request: Message) -> None:
-        self._station, self._request = station, request
-        self._folder = Path(request["dir"])
-        self.record: dict[str, Any] = request["record"]
-        self._started, self._saved_at = time.monotonic() - request["elapsed"], 0.0
-        self._report: dict[str, Any] = {}
-        self._used_up: str | None = request["used_up"]
+    def __init__(self, slot: WorkerSlot, start: messages.Start) -> None:
+        self._slot, self._start, self._record = slot, start, start.record
+        self._asked = start.record.settings["asked"]
+        self._started, self._saved_at = time.monotonic() - start.elapsed, 0.0
+        self._status: messages.Status | None = None
+        self._note_checkpoint()
 
-    def save(self) -> None:
+    def _save(self) -> None:
         self._saved_at = time.monotonic()
-        # The session gets the record over the channel, so a full disk does not hide the outcome.
-        with contextlib.suppress(OSError):
-            directory.write_record(self._folder, self.record)
+        save(self._start.task.folder, self._record)
 
     def attempt_until_settled(self) -> str:
-        asked, control = self._request["settings"], self._request["control"]
-        changes: dict[str, Any] | None = self._request["cure"]
-        failures: list[policy.Failure] = []
+        record = self._record
+        changes: dict[str, Any] | None = self._start.cure
+        failures: list[recovery.Failure] = []
         while changes is not None:
             entry, failure = self._attempt(changes)
             if failure is None:
-                has_failed = failures or self._request["lost_supervisors"]
-                return "recovered" if has_failed and entry["outcome"] == "ok" else str(entry["outcome"])
+                has_failed = failures or self._start.lost_supervisors
+                return "recovered" if has_failed and entry["outcome"] == "ok" else entry["outcome"]
             failures.append(failure)
-            retries = control.get("max_retries", policy.MAX_RETRIES)
-            recover = control["on_crash"] == "recover"
-            changes = policy.next_changes(failures, asked, retries) if recover else None
-            if changes is not None and self._used_up and self.record["checkpoint_epoch"] is None:
-                self.record["used_up"], changes = self._used_up, None
+            retries = record.control.get("max_retries", recovery.MAX_RETRIES)
+            recover = record.control["on_crash"] == "recover"
+            changes = recovery.next_changes(failures, self._asked, retries) if recover else None
+            if changes is not None and self._start.used_up and record.checkpoint_epoch is None:
+                record.used_up, changes = self._start.used_up, None
             if changes is not None:
-                retry = {"type": "retry", "changes": changes, "attempt": entry}
-                self._station.session.send({**retry, "epoch": self.record["checkpoint_epoch"]})
+                self._slot.session.send(messages.Retrying(entry, changes, record.checkpoint_epoch))
         return _FINAL_STATUS.get(entry["outcome"], entry["outcome"])
 
-    def _attempt(self, changes: dict[str, Any]) -> tuple[dict[str, Any], policy.Failure | None]:
-        record, self._report = self.record, {}
-        number, checkpoint_before = len(record["attempts"]) + 1, record["checkpoint_epoch"]
-        settings = merged(self._request["settings"], changes)
-        attempt = Attempt(self._station, self._request, settings, number, self._started, self._note)
-        record.update(epoch=None, error=None, has_result=False, worker_pid=attempt.worker.pid)
-        if not record.get("inexact_because"):
-            record["inexact_because"] = exactness.of_settings(self._request["settings"], settings)
-        self._station.session.send({"type": "worker", "pid": attempt.worker.pid})
-        self.save()
+    def _attempt(self, changes: dict[str, Any]) -> tuple[AttemptEntry, recovery.Failure | None]:
+        record, self._status = self._record, None
+        checkpoint_before, settings = record.checkpoint_epoch, merged(self._asked, changes)
+        attempt = Attempt(self._slot, self._start, settings, self._started, self._take_report)
+        record.epoch, record.error, record.has_result = None, None, False
+        record.worker_pid = attempt.worker.pid
+        record.inexact_because = record.inexact_because or exactness.of_settings(self._asked, settings)
+        self._save()
+        self._slot.session.send(messages.WorkerStarted(attempt.worker.pid))
         attempt.run()
-        self._used_up = self._used_up or attempt.used_up
-        if attempt.worker.channel is None:
-            self._take_report(attempt.worker.script_report() or {})
+        of_script = attempt.worker.script_report()
+        if of_script:
+            self._take_report(messages.Status(**of_script))
         outcome, diagnosis = self._judge(attempt)
-        status = attempt.status
-        entry = {
-            "attempt": number,
-            "outcome": outcome,
-            "cause": diagnosis and diagnosis.cause,
-            "summary": diagnosis and diagnosis.summary,
-            "signal": None if status is None else _ending(status).name,
-            "exit_status": status,
-            "limit": attempt.limit,
-            "epoch": record["epoch"],
-            "seconds": round(time.monotonic() - attempt.started, 3),
-            "peak_memory": attempt.peak_memory,
-            "changes": changes,
-        }
-        record["attempts"].append(entry)
-        ending = [outcome, entry["signal"], f"cause={diagnosis.cause}" if diagnosis else None]
-        attempt.log.close(f"attempt {number}: {' '.join(filter(None, ending))}")
-        if attempt.done is None:
-            record["has_result"] = False
-            fall_back_to_checkpoint(self._folder, record)
-        is_sound = outcome == "ok" or (attempt.done and not (diagnosis and diagnosis.remedies))
-        is_spoilt = attempt.must_end_worker or not is_sound or (attempt.done or {}).get("is_broken")
-        if is_spoilt or not self._request["keep_worker"]:
-            self._station.end_worker()
-        if diagnosis is None:
+        if outcome == "ok" and record.problems is None and self._asked.keys() - {"env"}:
+            record.problems = ["The settings were not applied, since the script did not import TensorFlow."]
+        ending = None if attempt.status is None else _ending(attempt.status)
+        entry = record.add_attempt(
+            outcome,
+            diagnosis,
+            changes,
+            signal=ending.name if ending else None,
+            exit_status=attempt.status,
+            limit=attempt.limit,
+            seconds=round(time.monotonic() - attempt.started, 3),
+            peak_memory=attempt.peak_memory,
+        )
+        words = [outcome, entry["signal"], f"cause={diagnosis.cause}" if diagnosis else None]
+        attempt.log.close(f"attempt {entry['attempt']}: {' '.join(filter(None, words))}")
+        self._clean_up(attempt, is_sound=outcome == "ok" or not (diagnosis and diagnosis.remedies))
+        if diagnosis is None or outcome in ("ok", "interrupted"):
             return entry, None
-        record["diagnosis"] = record["diagnosis"] or dataclasses.asdict(diagnosis)
-        record["last_diagnosis"] = dataclasses.asdict(diagnosis)
-        if outcome in ("ok", "interrupted"):
-            return entry, None
-        device = self._report.get("device")
-        return entry, policy.Failure(
+        device = self._status and self._status.device
+        return entry, recovery.Failure(
             changes=changes,
             cause=diagnosis.cause if outcome != "error" or diagnosis.remedies else "error",
             remedies=diagnosis.remedies,
             limit=attempt.limit,
-            killed=status is not None and _ending(status).kind == "killed",
-            saved_checkpoint=record["checkpoint_epoch"] != checkpoint_before,
-            took_steps=attempt.took_steps,
+            killed=bool(ending and ending.kind == "killed"),
+            saved_checkpoint=record.checkpoint_epoch != checkpoint_before,
+            took_steps=attempt.state.took_steps,
             may_have_gpu=device != "CPU" if device else gpu.may_be_used(attempt.worker.env),
-            used_xla="Compiled cluster using XLA" in attempt.log.text or bool(self._report.get("xla")),
+            used_xla="Compiled cluster using XLA" in attempt.log.text
+            or bool(self._status and self._status.uses_xla),
         )
+
+    def _clean_up(self, attempt: Attempt, *, is_sound: bool) -> None:
+        record, interrupt = self._record, attempt.state.interrupt
+        if attempt.done is None:
+            record.has_result = False
+            saved = (
+                (name, (record.history or {})[name][:count]) for name, count in self._checkpointed.items()
+            )
+            record.history = record.history and dict(saved)
+        is_sound &= bool(attempt.done and not attempt.done.is_broken)
+        if not (is_sound and self._start.keeps_worker) or (interrupt and interrupt.ends_worker):
+            self._slot.end_worker()
+
+    def _note_checkpoint(self) -> None:
+        self._checkpointed = {name: len(values) for name, values in (self._record.history or {}).items()}
 
     def _judge(self, attempt: Attempt) -> tuple[str, Diagnosis | None]:
         done, status, is_script = attempt.done, attempt.status, attempt.worker.channel is None
-        is_import = self.record["kind"] == "import"
-        if attempt.interrupted and not (done and done["outcome"] == "ok"):
-            return "interrupted", None
-        if done and done["outcome"] == "ok":
+        is_import = self._start.task.operation == operations.IMPORT
+        if done and done.outcome == "ok":
             return "ok", None
+        if attempt.state.interrupt:
+            return "interrupted", None
         evidence = Evidence(
-            failed=not (is_script and status == self._request["job"].get("success", 0)),
+            failed=not (is_script and status == self._start.task.success_status),
             exit_status=status,
             limit=attempt.limit,
             raised=done is not None,
             killed_for_memory=attempt.killed_for_memory(),
             windows=sys.platform == "win32",
-            gpu_present=bool(done and done.get("gpus")) or self._report.get("device") not in (None, "CPU"),
-            known_faults=tuple(self._request["known_faults"]),
+            gpu_present=bool(
+                self._status and (self._status.gpus or self._status.device not in (None, "CPU"))
+            ),
+            known_faults=self._start.known_faults,
             in_session=is_import,
         )
         if is_import and not evidence.failed:
@@ -164,48 +166,41 @@ class _Run:
         if attempt.limit:
             return "crash" if attempt.limit == "memory_limit" else "timeout", diagnosis
         if done:
-            self.record.update(error=done["error"], error_classes=done["error_classes"])
+            self._record.error, self._record.error_classes = done.error, done.error_classes
             return "error", diagnosis
         from .._diagnosis import text
 
         exited = is_script and not is_import and status is not None and _ending(status).kind == "exit"
         if exited and not text.has_fatal_line(attempt.log.text):
-            self.record["error"] = text.last_error(attempt.log.text)
+            self._record.error = text.last_error(attempt.log.text)
             return "error", self._diagnose(attempt.log.text, evidence._replace(raised=True))
         return "crash", diagnosis
 
     def _diagnose(self, log: str, evidence: Evidence) -> Diagnosis:
         from .._diagnosis import engine, text
 
-        return engine.diagnose(text.blocks_of(log), evidence, BY_NAME[self._request["dialect"]])
+        return engine.diagnose(text.blocks_of(log), evidence, BY_NAME[self._start.dialect])
 
-    def _explain_cpu(self, gpus: list[str]) -> None:
-        assert self._station.worker
-        text = self._station.worker.output.start_up
+    def _explain_cpu(self) -> None:
+        gpus, worker = self._status and self._status.gpus, self._slot.worker
+        text = worker.output.start_up if worker and gpus is not None else ""
         if gpus or "Skipping registering GPU" in text or "Ignoring visible gpu" in text:
-            diagnosis = self._diagnose(text, Evidence(failed=False, gpu_present=True, gpu_used=False))
-            self.record["gpu_skipped"] = dataclasses.asdict(diagnosis)
+            evidence = Evidence(failed=False, gpu_present=True, gpu_used=False)
+            self._record.gpu_skipped = self._diagnose(text, evidence)
 
-    def _take_report(self, report: dict[str, Any]) -> None:
-        if report:
-            self._report = report
-            self.record["settings"]["in_effect"] = report["in_effect"]
-            self.record["versions"].update(report["versions"])
-            self.record.update(device=report["device"], problems=report["problems"])
-
-    def _note(self, message: Message) -> None:
-        self._take_report(message.get("report") or {})
-        self.record.update(message.get("record", {}))
-        if message["type"] == "began":
-            self._station.session.send({"type": "device", "device": self.record["device"]})
-        if message.get("check_gpu") and message.get("outcome", "ok") == "ok":
-            self._explain_cpu(message["gpus"])
-        if message.get("what") == "ready":
-            self._station.session.send({"type": "ready", "record": copy.deepcopy(self.record)})
-        for name, value in message.get("logs", {}).items():
-            self.record["history"].setdefault(name, []).append(value)
+    def _take_report(self, message: messages.Report) -> None:
+        message.amend(self._record)
+        is_ready = isinstance(message, messages.ReadyForSteps)
+        if isinstance(message, messages.Status):
+            self._status = message
+        elif isinstance(message, (messages.TrainingBegan, messages.Checkpointed)):
+            self._note_checkpoint()
+        elif is_ready or (isinstance(message, messages.Done) and message.outcome == "ok"):
+            self._explain_cpu()
+        if is_ready or isinstance(message, messages.Began):
+            self._slot.session.send(messages.RecordSoFar(copy.deepcopy(self._record), is_ready))
         if time.monotonic() - self._saved_at > _RECORD_SECONDS:
-            self.save()
+            self._save()
 
 
 def _ending(status: int) -> exit_status.Ending:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import json
 import os
 import queue
@@ -16,29 +17,29 @@ from typing import Any, Mapping
 import psutil
 
 from .. import _standalone
-from .._process import environment, system
-from .._process.channel import Message, Peer
+from .._os import environment, system
+from .._os.channel import Peer
+from .._protocol.messages import Import, Launch, Message, SetUp
 from .output import Output
 
 _SEARCH_SECONDS = 1.0  # A search for descendants reads every process of the machine.
 
 
-def _set_up(launch: Mapping[str, Any], settings: Mapping[str, Any]) -> Message | None:
-    start = launch["start"]
-    return {"type": "set up", "settings": dict(settings), **start} if start else None
+def _set_up(launch: Launch, settings: Mapping[str, Any]) -> SetUp | None:
+    return launch.set_up and dataclasses.replace(launch.set_up, settings=dict(settings), path=launch.path)
 
 
 class WorkerProcess:
     def __init__(
         self,
-        launch: Mapping[str, Any],
+        launch: Launch,
         settings: Mapping[str, Any],
         env: dict[str, str],
         inbox: queue.Queue[tuple[Peer, Message | None]],
     ) -> None:
         self.env = env
-        self._spawned_as = launch["command"], environment.read_at_start(env)
-        self._set_up_as: Message | None = None
+        self._spawned_as = launch.command, environment.read_at_start(env)
+        self._set_up_as: SetUp | None = None
         self.has_run_a_job = False
         # Its own, since macOS and systemd remove temporary folders that lie unused for days.
         self._folder = Path(tempfile.mkdtemp(prefix="safefit-"))
@@ -47,7 +48,7 @@ class WorkerProcess:
         self._seen: set[psutil.Process] = set()
         self._searched_at = -_SEARCH_SECONDS
         self.channel: Peer | None = None
-        if launch["is_script"]:
+        if launch.is_script:
             env = {**env, **self._script_variables(env, settings)}
         else:
             key = os.urandom(32)
@@ -60,23 +61,23 @@ class WorkerProcess:
             raise
         self.pid = self._process.pid
 
-    def can_take(self, launch: Mapping[str, Any], settings: Mapping[str, Any], env: dict[str, str]) -> bool:
-        if self.channel is None or self._spawned_as != (launch["command"], environment.read_at_start(env)):
+    def can_take(self, launch: Launch, settings: Mapping[str, Any], env: dict[str, str]) -> bool:
+        if self.channel is None or self._spawned_as != (launch.command, environment.read_at_start(env)):
             return False
         return self._set_up_as in (None, _set_up(launch, settings)) and self.status() is None
 
-    def take(self, launch: Mapping[str, Any], settings: Mapping[str, Any], env: dict[str, str]) -> None:
+    def take(self, launch: Launch, settings: Mapping[str, Any], env: dict[str, str]) -> None:
         """A worker is set up once. Until then it can only import TensorFlow."""
         self.env = env
         if self.channel and self._set_up_as is None:
             self._set_up_as = _set_up(launch, settings)
-            self.channel.send({"path": launch["path"], **(self._set_up_as or {"type": "import"})})
+            self.channel.send(self._set_up_as or Import(launch.path))
 
-    def _spawn(self, launch: Mapping[str, Any], env: dict[str, str]) -> subprocess.Popen[bytes]:
+    def _spawn(self, launch: Launch, env: dict[str, str]) -> subprocess.Popen[bytes]:
         with self.output.open("stdout") as stdout, self.output.open("stderr") as stderr:
             return subprocess.Popen(
-                launch["command"],
-                cwd=launch["cwd"],
+                launch.command,
+                cwd=launch.cwd,
                 env=env,
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,

@@ -7,12 +7,15 @@ import math
 from typing import Any
 
 from .. import _frontend
-from .._diagnosis.diagnosis import Diagnosis
+from .._diagnosis import engine
+from .._diagnosis.diagnosis import Diagnosis, Evidence
+from .._stored import stored
 from ..errors import SafefitJobError
 from . import search
 from .subject import Subject, Trial
 
 
+@stored
 @dataclasses.dataclass(frozen=True)
 class Bisection:
     """Each of `cures` lists only what it changes, and the one that switches least off is first.
@@ -88,9 +91,8 @@ def bisect(subject: Subject) -> Bisection:
 
 def _explained(trial: Trial) -> Trial:
     if trial.diagnosis is None:
-        from .._api import diagnose
-
-        return trial._replace(diagnosis=diagnose(f"loss: {trial.loss}".replace("-", ""), crashed=False))
+        log, dialect = f"loss: {trial.loss}".replace("-", ""), _frontend.current().dialect
+        return trial._replace(diagnosis=engine.diagnose([log], Evidence(failed=False), dialect))
     if trial.outcome == "error" and trial.diagnosis.cause in ("model-or-data-error", "python-environment"):
         lines = (trial.error or "").splitlines()
         raise SafefitJobError(

@@ -7,7 +7,8 @@ import math
 from typing import Any, Mapping
 
 from .. import _frontend
-from .._config.parsers import format_size
+from .._options.parsers import format_size
+from .._stored import stored
 from .subject import Subject, Trial
 
 TOLERANCE = 0.02
@@ -15,6 +16,7 @@ _PLAIN_CPU = {"device": "cpu"}
 _FASTER = ({"steps_per_execution": 25}, {"xla": True}, {"xla": True, "steps_per_execution": 25})
 
 
+@stored
 @dataclasses.dataclass(frozen=True)
 class Comparison:
     """`results` has a row for each candidate, the plain CPU run first. Times are in seconds.

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from typing import Any, FrozenSet, Iterable, Mapping, NamedTuple, Sequence
 
-from .._config.options import merged
-from .._config.parsers import GRAPPLER_PASSES
+from .._options.options import merged
+from .._options.parsers import GRAPPLER_PASSES
 
 Switches = FrozenSet[str]
 _VALUES = {"threads": 1, "gpu_memory": "growth", "device": "cpu"}

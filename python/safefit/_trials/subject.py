@@ -8,13 +8,13 @@ import tempfile
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple, Sequence
 
-from .. import _frontend
-from .._config.options import merged
+from .._calls import code_calls
+from .._calls.call import Call, Options
+from .._client import gpu_lease
 from .._diagnosis import text
 from .._diagnosis.diagnosis import Diagnosis
-from .._process import environment, gpu
-from .._session import code_job
-from .._session.job import Job
+from .._options.options import merged
+from .._protocol import operations
 from ..errors import SafefitError
 
 _LOSS = re.compile(r"(?<![\w])loss[:=] *(-?nan|-?inf|-?\d*\.?\d+(?:e[+-]?\d+)?)", re.IGNORECASE)
@@ -43,7 +43,7 @@ class Subject:
         what: Any,
         args: Sequence[Any],
         kwargs: Mapping[str, Any],
-        options: code_job.Options,
+        options: Options,
         python: Any = None,
     ) -> None:
         self.settings, self._control = options
@@ -53,52 +53,48 @@ class Subject:
         if self.is_script:
             if kwargs.keys() - {"args"}:
                 raise SafefitError(f"A script takes only `args`, not `{min(kwargs.keys() - {'args'})}`.")
-            self._command = code_job.script_command(what, [*args, *kwargs.get("args", ())], python)
+            self._command = code_calls.script_command(what, [*args, *kwargs.get("args", ())], python)
         else:
-            from .._session import model_job
+            from .._calls import model_call
 
-            self._adapter = model_job.adapter_of(what)
+            self._adapter = model_call.adapter_of(what)
             # Callbacks would write files and change the user's variables once for each trial.
             self._arguments = {
-                **model_job.name_arguments(self._adapter, "fit", args, kwargs),
+                **model_call.name_arguments(self._adapter, "fit", args, kwargs),
                 "callbacks": None,
             }
 
     def may_use_gpu(self) -> bool:
-        env = environment.for_worker(_frontend.current().environment(), self.settings)
-        return gpu.may_be_used(env)
+        return gpu_lease.may_use_gpu(self.settings)
 
     def run(self, changes: Mapping[str, Any], *, short: bool = False) -> Trial:
         with tempfile.TemporaryDirectory(prefix="safefit-") as folder:
             options = merged(self.settings, changes), {**self._control, "on_crash": "stop", "run_dir": folder}
             if self.is_script:
-                job = code_job.finish_script(self._command, options, self._python, quiet=True)
+                call = Call(code_calls.Script(self._command, self._python), options, is_probe=True)
             else:
-                job = self._fit(options, short=short)
-            job.close()
-            if job.failure:
-                raise job.failure
-            if not job.record["attempts"]:
-                raise SafefitError(job.record["error"] or "The supervisor was ended.")
-            return self._trial(job)
+                call = self._start_fit(options, short=short)
+            call.settle()
+            if not call.record.attempts:
+                raise SafefitError(call.record.error or "The supervisor was ended.")
+            return self._trial(call)
 
-    def _fit(self, options: code_job.Options, *, short: bool) -> Job:
-        from .._session.model_job import ModelJob
+    def _start_fit(self, options: Options, *, short: bool) -> Call:
+        from .._calls.model_call import ModelWork  # It needs NumPy, and a script does not.
+
+        class Undone(ModelWork):
+            max_steps, collect = SHORT_STEPS if short else None, ModelWork.undo
 
         arguments = {**self._arguments, "verbose": 0}
         if short:
             arguments.update(epochs=SHORT_EPOCHS, initial_epoch=0, validation_freq=SHORT_EPOCHS + 1)
         elif self.last_epoch:
             arguments["epochs"] = min(int(arguments.get("epochs") or 1), self.last_epoch)
-        call = ModelJob(Job("fit", *options, quiet=True), self._adapter, self._what)
-        call.pack_and_start(arguments, max_steps=SHORT_STEPS if short else None)
-        call.job.wait()
-        call.undo()
-        return call.job
+        return Undone(operations.FIT, self._adapter, self._what, arguments).start(options, is_probe=True)
 
-    def _trial(self, job: Job) -> Trial:
-        record, run = job.record, job.run()
-        attempt, timing = record["attempts"][-1], record.get("timing") or {}
+    def _trial(self, call: Call) -> Trial:
+        record, run = call.record, call.run()
+        attempt, timing = record.attempts[-1], record.timing
         losses = (run.history or {}).get("loss", [])
         if self.is_script:
             *_, output = "", *text.blocks_of_file(Path(run.log))
@@ -109,7 +105,7 @@ class Subject:
             outcome=attempt["outcome"],
             signal=attempt["signal"],
             diagnosis=run.diagnosis,
-            error=record["error"],
+            error=record.error,
             epoch=attempt["epoch"],
             seconds=attempt["seconds"],
             peak_memory=attempt["peak_memory"],

@@ -10,13 +10,16 @@ import time
 from pathlib import Path
 from typing import Any, Iterator
 
-from .._adapters.objects import keras_bases
-from .._mirror import values
-from .._runs import directory, model_files
+from .._keras.objects import keras_bases
+from .._protocol.messages import Checkpointed, Warned
+from .._protocol.stand_ins import SessionCallback
+from .._store import directory, model_files
+from .._sync import values
+from .._sync.callbacks import csv_sizes
+from .._sync.worker_copy import WorkerCopy
 from .data import Inputs
 from .link import Link
 from .progress import Progress, keras_callback
-from .twin import Twin
 
 MAX_SHARE_OF_TIME = 0.02
 _DURABLE_SECONDS = 5.0
@@ -29,11 +32,13 @@ def is_due(cost: float | None, seconds_since_last: float, is_last_epoch: bool = 
 
 
 class Checkpoints:
-    def __init__(self, folder: Path, twin: Twin, link: Link, progress: Progress, inputs: Inputs) -> None:
-        self._folder, self._twin, self._link = folder, twin, link
+    def __init__(
+        self, folder: Path, copy: WorkerCopy, link: Link, progress: Progress, inputs: Inputs
+    ) -> None:
+        self._folder, self._copy, self._link = folder, copy, link
         self._progress, self._inputs = progress, inputs
-        self._own = [c for c in twin.callbacks if not isinstance(c, model_files.SessionCallback)]
-        users = [c for c in twin.callbacks if isinstance(c, model_files.SessionCallback)]
+        self._own = [c for c in copy.callbacks if not isinstance(c, SessionCallback)]
+        users = [c for c in copy.callbacks if isinstance(c, SessionCallback)]
         self._every_epoch = any(not c.is_viewer for c in users) or bool(self._of("BackupAndRestore"))
         self._cost: float | None = None
         self._saved_at = self._durable_at = time.monotonic()
@@ -48,19 +53,19 @@ class Checkpoints:
         self._arguments = dict(arguments)
         if self._best_file.exists():
             self._best = pickle.loads(self._best_file.read_bytes())
-        resumed = self._twin.resumed
+        resumed = self._copy.resumed
         if resumed:
             done = resumed.details["epoch"]
             arguments["initial_epoch"] = arguments.get("epochs", 1) if resumed.details["stopped"] else done
-        self._rewind_csv_files(resumed.details["csv"] if resumed else self._twin.details["csv"])
+        self._rewind_csv_files(resumed.details["csv"] if resumed else self._copy.details["csv"])
         arranged = []
         for callback in callbacks:
             arranged.append(callback)
             if callback in self._of("ModelCheckpoint") and callback.save_best_only:
                 note = functools.partial(self._note_best, callback)
-                arranged.append(keras_callback(self._twin, on_epoch_end=note))
+                arranged.append(keras_callback(self._copy, on_epoch_end=note))
         last = keras_callback(
-            self._twin,
+            self._copy,
             on_train_begin=self._restore,
             on_epoch_end=self._save,
             on_train_end=self._check_exactness,
@@ -69,9 +74,9 @@ class Checkpoints:
 
     def _rewind_csv_files(self, sizes: list[int]) -> None:
         for logger, size in zip(self._of("CSVLogger"), sizes):
-            if (self._twin.resumed or logger.append) and os.path.isfile(logger.filename):
+            if (self._copy.resumed or logger.append) and os.path.isfile(logger.filename):
                 os.truncate(logger.filename, min(size, os.path.getsize(logger.filename)))
-                self._twin.overrides.make(logger, functools.partial(setattr, logger, "append", True))
+                self._copy.overrides.make(logger, functools.partial(setattr, logger, "append", True))
 
     def _note_best(self, callback: Any, *_: Any) -> None:
         """The file can be ahead of the last checkpoint, and must not give way to a worse one."""
@@ -83,29 +88,29 @@ class Checkpoints:
 
     def _restore(self, logs: Any = None) -> None:
         """Runs after every other `on_train_begin`, since those reset their callbacks' fields."""
-        twin = self._twin
-        if twin.resumed:
-            twin.mirror.revert(only=[c for c in self._own if c not in self._of("CSVLogger")])
+        copy = self._copy
+        if copy.resumed:
+            copy.mirror.revert(only=[c for c in self._own if c not in self._of("CSVLogger")])
             if self._of("BackupAndRestore"):
-                values.write(twin.mirror, twin.resumed.values)
-                twin.adapter.ignore_backup(twin.model)
-            reason = None if twin.resumed.details["stopped"] else self._replay_data()
-            twin.randomness.apply(twin.resumed.details["random"], agreed=False)
+                values.write(copy.mirror, copy.resumed.values)
+                copy.adapter.ignore_backup(copy.model)
+            reason = None if copy.resumed.details["stopped"] else self._replay_data()
+            copy.randomness.apply(copy.resumed.details["random"], agreed=False)
             self._link.doubt(reason)
         for index, best in self._best.items():
             self._own[index].best = best
 
     def _replay_data(self) -> str | None:
         """Bring the data to where it was. Returns why the run is no longer exact, if it is not."""
-        twin, source = self._twin, self._inputs.training
+        copy, source = self._copy, self._inputs.training
         in_steps = self._arguments.get("steps_per_epoch") is not None
         if source and (source.streamed or source.is_random):
             return None  # It has been said that such an input is not exact.
-        assert twin.resumed
+        assert copy.resumed
         shuffled = source is None and bool(self._arguments.get("shuffle", True))
-        passes = twin.resumed.details.get("shuffles", {})
+        passes = copy.resumed.details.get("shuffles", {})
         epochs = len(self._progress.epochs) if shuffled or in_steps else 0
-        is_there = not (epochs or passes) or twin.adapter.skip_epochs(epochs, whole=in_steps)
+        is_there = not (epochs or passes) or copy.adapter.skip_epochs(epochs, whole=in_steps)
         self._inputs.set_passes(passes)
         return (
             None if is_there else "this version of Keras keeps its place in the data where it cannot be saved"
@@ -113,7 +118,9 @@ class Checkpoints:
 
     def _check_exactness(self, logs: Any = None) -> None:
         """At the end, since only then is the step sure to have been traced."""
-        if self._twin.resumed and self._twin.adapter.hides_random_state(self._twin.model):
+        if self._copy.resumed and self._copy.adapter.backend.hides_random_state(
+            self._copy.model.train_function
+        ):
             self._link.doubt("the model draws random numbers whose state TensorFlow does not give out")
 
     def _save(self, epoch: int, logs: Any = None) -> None:
@@ -122,12 +129,12 @@ class Checkpoints:
         if not (self._every_epoch or is_due(self._cost, started - self._saved_at, is_last)):
             return
         durable = started - self._durable_at > _DURABLE_SECONDS
-        details = {**self._progress.details(), "csv": model_files.csv_sizes(self._own)}
+        details = {**self._progress.details(), "csv": csv_sizes(self._own)}
         in_steps = self._arguments.get("steps_per_epoch") is not None
         details["shuffles"] = self._inputs.passes(without_training=in_steps)
         with self._link.talking, self._despite_the_disk():
-            self._twin.save_checkpoint(self._folder / directory.CHECKPOINT, details, durable=durable)
-            self._link.emit("state", record={"checkpoint_epoch": epoch + 1})
+            self._copy.save_checkpoint(self._folder / directory.CHECKPOINT, details, durable=durable)
+            self._link.tell(Checkpointed(epoch + 1))
         self._saved_at = time.monotonic()
         self._cost = self._saved_at - started
         self._durable_at = self._saved_at if durable else self._durable_at
@@ -137,7 +144,5 @@ class Checkpoints:
         try:
             yield
         except OSError as error:
-            self._link.warn(
-                f"Training went on without checkpoints, which could not be written in {self._folder}. "
-                + directory.reason_of(error)
-            )
+            problem = f"Training went on without checkpoints, which could not be written in {self._folder}."
+            self._link.tell(Warned(f"{problem} {directory.reason_of(error)}"))

@@ -6,13 +6,15 @@ import importlib
 import itertools
 from typing import Any, Iterator
 
-from .._adapters import r_generators, shuffles, tf_private
-from .._runs.model_files import SessionData
+from .._backends import shuffles, tf_private
+from .._keras import r_generators
+from .._protocol.messages import ReadData
+from .._protocol.stand_ins import SessionData
 from .proxies import Session
 
 
 class Inputs:
-    def __init__(self, session: Session, served: list[str]) -> None:
+    def __init__(self, session: Session, served: tuple[str, ...]) -> None:
         """A pipeline that the session does not serve runs from its graph, from the beginning."""
         self._session, self._served = session, served
         self.training: SessionData | None = None
@@ -20,7 +22,7 @@ class Inputs:
         self._batches_done: int | None = None
 
     def open(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        opened, resumed = dict(arguments), self._session.twin.resumed
+        opened, resumed = dict(arguments), self._session.copy.resumed
         if resumed:
             self._batches_done = len(resumed.details["epochs"]) * (arguments.get("steps_per_epoch") or 0)
         for name, source in arguments.items():
@@ -41,8 +43,9 @@ class Inputs:
             self._shuffles[name].set_passes(count)
 
     def _ask(self, name: str, action: str, argument: Any = None) -> Any:
-        question = {"name": name, "action": action, "argument": argument, "batches_done": self._batches_done}
-        return self._session.ask(what="data", **question)
+        return self._session.ask(
+            lambda changes: ReadData(changes, name, action, argument, self._batches_done)
+        )
 
     def _pull(self, name: str, cursor: int | None) -> Iterator[Any]:
         while True:
@@ -58,7 +61,7 @@ class Inputs:
     def _sequence(self, name: str, source: SessionData) -> Any:
         ask = self._ask
 
-        class SessionSequence(self._session.twin.adapter.sequence_class()):  # type: ignore[misc]
+        class SessionSequence(self._session.copy.adapter.sequence_class()):  # type: ignore[misc]
             def __getitem__(self, index: int) -> Any:
                 return ask(name, "item", index)
 

@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from .. import _frontend
-from .._mirror import parcel, paths, r_code, values
-from .._process.channel import Message
-from .._runs import directory
+from .._graph import paths
+from .._protocol.messages import Saving, Task, Warned
 from .._standalone.switches import after_import
+from .._store import directory
+from .._sync import copy, r_code, values
 from .link import Link, RError
+from .runtime import Runtime
 
 _MOST_NAMED = 5
 
@@ -31,16 +33,16 @@ def _seed_everything(seed: int) -> None:
         after_import(name, seed_keras)
 
 
-def run(job: Message, link: Link) -> None:
-    folder = Path(job["dir"])
-    call = parcel.load(folder / directory.JOB / parcel.CALL)
+def run(task: Task, runtime: Runtime, link: Link) -> None:
+    folder = task.folder
+    call = copy.load(folder / directory.JOB / copy.CALL)
     if isinstance(call, r_code.RValue):
         item = None
-        if "seed" in job:
-            _seed_everything(job["seed"])
-            item = parcel.load(folder / directory.JOB / parcel.ITEM)
-        outcome = _frontend.current().r.call_function(call.capsule(), item and item.capsule())
-        link.emit("saving")
+        if task.seed is not None:
+            _seed_everything(task.seed)
+            item = copy.load(folder / directory.JOB / copy.ITEM)
+        outcome = _frontend.r_host().call_function(call.capsule(), item and item.capsule())
+        link.tell(Saving())
         # Without globals, which would overwrite the user's own on arrival.
         result = r_code.RValue(outcome["box"], "the result", with_globals=False)
         _deliver(link, folder, result, warns=not outcome["error"])
@@ -54,14 +56,16 @@ def run(job: Message, link: Link) -> None:
         with contextlib.suppress(Exception):
             _deliver(link, folder, error, warns=False)
         raise
-    link.emit("saving")
+    link.tell(Saving())
     _deliver(link, folder, value, warns=True)
 
 
 def _deliver(link: Link, folder: Path, value: Any, *, warns: bool) -> None:
     """The work is done, so one part that cannot travel must not cost all the rest."""
-    contents, mirror = parcel.pack(value, name="result", strict=False)
+    contents, mirror = copy.pack(value, name="result", strict=False)
     for lost in mirror.left_behind[:_MOST_NAMED] if warns else ():
         where = paths.describe(lost.culprit, (value,), "result") or "a part of its value"
-        link.warn(f"The function ran, but {where} is {lost.description}, which cannot leave the worker.")
+        link.tell(
+            Warned(f"The function ran, but {where} is {lost.description}, which cannot leave the worker.")
+        )
     link.deliver(folder, contents, values.names(mirror))

@@ -7,8 +7,20 @@ import threading
 from pathlib import Path
 from typing import Any, Callable, Mapping
 
-from .._process.channel import Message, await_briefly
-from .._runs import directory, snapshot
+from .._os.channel import await_briefly
+from .._protocol.messages import (
+    Answer,
+    Delivered,
+    Done,
+    Doubted,
+    Fetch,
+    Fetched,
+    Interrupt,
+    Question,
+    Report,
+    Step,
+)
+from .._store import directory, snapshot
 
 _LONGEST_POLL_SECONDS = 1e6  # The system counts milliseconds in 32 bits.
 
@@ -28,72 +40,64 @@ class Link:
         # Data is pulled from TensorFlow's threads, and each must get its own reply.
         self.talking = threading.RLock()
         self.interrupted = self._closed = False
-        self._warnings: list[str] = []
         self.count = 0  # Of the messages sent.
 
-    def emit(self, kind: str, **fields: Any) -> None:
+    def tell(self, message: Report) -> None:
         with self._sending:
             self.count += 1
             if not self._closed:
-                self._connection.send({"type": kind, **fields})
-
-    def warn(self, text: str) -> None:
-        if text not in self._warnings:
-            self._warnings.append(text)
-            self.emit("state", record={"warnings": self._warnings})
+                self._connection.send(message)
 
     def doubt(self, reason: str | None) -> None:
-        """Say why the result may not be what Keras itself would give, if there is a reason."""
         if reason:
-            self.emit("state", record={"inexact_because": reason})
+            self.tell(Doubted(reason))
 
     def deliver(self, folder: Path, result: snapshot.Snapshot, names: Mapping[int, str]) -> None:
         """Through the channel if it cannot be stored, so that a full disk loses no work."""
+        file = io.BytesIO()
         try:
             snapshot.save(folder / directory.RESULT, result, names)
         except OSError:
-            file = io.BytesIO()
             snapshot.write(file, result, names)
-            self.emit("result", data=file.getvalue())
-        self.emit("state", record={"has_result": True})
+        self.tell(Delivered(file.getvalue() or None))
 
     def check_for_interrupt(self) -> None:
         if self.talking.acquire(blocking=False):
             try:
                 while self._connection.poll():
-                    self.interrupted |= self._connection.recv()["type"] == "interrupt"
+                    self.interrupted |= isinstance(self._connection.recv(), Interrupt)
             finally:
                 self.talking.release()
         if self.interrupted:
             raise Interrupted
 
-    def request(self, fetch: Callable[[Any], bytes], **fields: Any) -> Message:
-        """Ask the session for something. While it works, it can `fetch` variables from here."""
+    def ask(self, question: Question, fetch: Callable[[list[int]], bytes]) -> Answer:
+        """While the session works, it can `fetch` variables from here."""
         with self.talking:
             if not (self.interrupted or self._closed):
-                self.emit("request", **fields)
+                self.tell(question)
             while not (self.interrupted or self._closed):
-                message: Message = self._connection.recv()
-                if message["type"] == "reply":
+                message = self._connection.recv()
+                if isinstance(message, Answer):
                     return message
-                if message["type"] == "fetch":
-                    self.emit("fetched", values=fetch(message["numbers"]))
-                self.interrupted = message["type"] == "interrupt"
+                if isinstance(message, Fetch):
+                    self.tell(Fetched(fetch(message.numbers)))
+                self.interrupted = isinstance(message, Interrupt)
             raise Interrupted
 
-    def next_reply(self, timeout: float) -> Message | None:
-        """For a request that the session answers in its own time."""
+    def next_step(self, timeout: float) -> Step | None:
+        """The session asks for it in its own time."""
         await_briefly(self._connection)
         if not self._connection.poll(min(timeout, _LONGEST_POLL_SECONDS)):
             return None
-        message: Message = self._connection.recv()
-        self.interrupted = message["type"] == "interrupt"
-        if self.interrupted:
-            raise Interrupted
-        return message
+        message = self._connection.recv()
+        if isinstance(message, Step):
+            return message
+        self.interrupted = True
+        raise Interrupted
 
-    def finish(self, **fields: Any) -> None:
+    def finish(self, done: Done) -> None:
         """Threads that still read ahead are cut off, so that they cannot disturb the next job."""
         with self.talking:
-            self.emit("done", **fields)
+            self.tell(done)
             self._closed = True

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import importlib
-from pathlib import Path
 
-from .._mirror import parcel
-from .._process.channel import Message
-from .._runs import directory
+from .._protocol.messages import Task
+from .._store import directory
+from .._sync import copy
+from .link import Link
 from .runtime import Runtime
 
 
-def run(job: Message, runtime: Runtime) -> None:
-    assert runtime.adapter
-    (module, name), args, kwargs, custom = parcel.load(Path(job["dir"], directory.JOB, parcel.CALL))
+def run(task: Task, runtime: Runtime, link: Link) -> None:
+    (module, name), args, kwargs, custom = copy.load(task.folder / directory.JOB / copy.CALL)
     known = runtime.adapter.custom_objects()
     before = dict(known)
     known.update(custom)

@@ -16,7 +16,8 @@ import traceback
 import warnings
 from typing import Any, Iterator
 
-from .._process import channel, system
+from .._os import channel, system
+from .._protocol.messages import Began, Done, Import, Job, Note, Task
 from .._standalone import illegal_instruction
 from .link import Interrupted, Link, RError
 from .runtime import Runtime
@@ -47,59 +48,55 @@ def main() -> None:
     connection = channel.connect(address, bytes.fromhex(key))
     # TensorFlow's millions of objects never die, and would slow its import and each later collection.
     gc.disable()
-    start = connection.recv()
-    while start["type"] == "import":
-        sys.path[:] = start["path"]
+    message = connection.recv()
+    while isinstance(message, Import):
+        sys.path[:] = message.path
         importlib.import_module("tensorflow")
-        start = connection.recv()
-    runtime = Runtime(start)
+        message = connection.recv()
+    runtime = Runtime(message)
     gc.freeze()
     gc.enable()
     given = dict(os.environ)
     with contextlib.suppress(EOFError):
         while True:
             job = connection.recv()
-            if job["type"] == "job":
-                stdout.is_terminal = job["is_terminal"]
+            if isinstance(job, Job):  # Anything else was meant for the last one.
+                stdout.is_terminal = job.task.is_terminal
                 given = _enter_session_context(job, given)
-                _do(job, runtime, Link(connection))
+                _do(job.task, runtime, Link(connection))
 
 
-def _enter_session_context(job: channel.Message, given: dict[str, str]) -> dict[str, str]:
-    os.chdir(job["cwd"])
-    sys.path[:] = job["path"]
-    for name in given.keys() - job["env"].keys():
+def _enter_session_context(job: Job, given: dict[str, str]) -> dict[str, str]:
+    os.chdir(job.cwd)
+    sys.path[:] = job.path
+    for name in given.keys() - job.env.keys():
         os.environ.pop(name, None)
-    os.environ.update({name: value for name, value in job["env"].items() if "=" not in name})
+    os.environ.update({name: value for name, value in job.env.items() if "=" not in name})
     # AutoGraph reads source, which for a notebook's cells is in no file.
-    linecache.cache.update(job["sources"])
-    return dict(job["env"])
+    linecache.cache.update(job.task.sources)
+    return job.env
 
 
-def _do(job: channel.Message, runtime: Runtime, link: Link) -> None:
-    outcome: dict[str, Any] = {"outcome": "ok"}
+def _do(task: Task, runtime: Runtime, link: Link) -> None:
+    done = Done("ok", runtime.is_broken)
     try:
-        link.emit("began", report=runtime.report())
+        link.tell(runtime.status())
+        link.tell(Began())
         runtime.check()
-        if job["kind"] == "function":
-            from . import function_job
-
-            function_job.run(job, link)
-        elif job["kind"] == "load":
-            from . import load_job
-
-            load_job.run(job, runtime)
-        else:
-            from . import model_job
-
-            with _forwarding_warnings(link):
-                model_job.run(job, runtime, link)
+        runner = importlib.import_module(f"{__package__}.{task.operation.runner}")
+        with (
+            _forwarding_warnings(link)
+            if task.operation.owner in ("model", "layer")
+            else contextlib.nullcontext()
+        ):
+            runner.run(task, runtime, link)
     except Exception as error:
-        outcome = {"outcome": "interrupted"}
+        done.outcome = "interrupted"
         if not (link.interrupted or isinstance(error, Interrupted)):
             print(f"Error: {error}" if isinstance(error, RError) else traceback.format_exc(), file=sys.stderr)
-            outcome = {"outcome": "error", "error": _describe(error), "error_classes": _classes_of(error)}
-    link.finish(report=runtime.report(), is_broken=runtime.is_broken, **runtime.gpu_facts(), **outcome)
+            done.outcome, done.error, done.error_classes = "error", _describe(error), _classes_of(error)
+    link.tell(runtime.status(with_gpus=True))
+    link.finish(done)
 
 
 def _classes_of(error: Exception) -> list[list[str]]:
@@ -120,12 +117,12 @@ def _forwarding_warnings(link: Link) -> Iterator[None]:
     def show(message: Any, category: Any, filename: str, lineno: int, *_: Any, **__: Any) -> None:
         text = warnings.formatwarning(message, category, filename, lineno)
         sys.stderr.write(text)
-        link.emit("note", text=text)
+        link.tell(Note(text))
 
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             if "retracing" not in record.getMessage():  # It counts earlier jobs' traces too.
-                link.emit("note", text=f"{record.levelname}:{record.name}:{record.getMessage()}\n")
+                link.tell(Note(f"{record.levelname}:{record.name}:{record.getMessage()}\n"))
 
     handler, logger, original = Handler("WARNING"), logging.getLogger("tensorflow"), warnings.showwarning
     warnings.showwarning = show

@@ -1,86 +1,90 @@
-"""Runs fit, predict or evaluate on the worker's copy of the model."""
+"""Runs one of a model's methods on the worker's copy of it."""
 
 from __future__ import annotations
 
 import pickle
-from pathlib import Path
 from typing import Any
 
-from .._adapters import tf_private
-from .._mirror import values
-from .._process.channel import Message
-from .._runs import data_store, directory, exactness, model_files
+from .._protocol import exactness, messages
+from .._protocol.messages import Task
+from .._protocol.stand_ins import SessionCallback
+from .._store import data_store, directory, model_files
+from .._sync import values
+from .._sync.worker_copy import ModelMismatch, WorkerCopy
 from . import data, proxies
 from .checkpoints import Checkpoints
 from .link import Link
 from .progress import Progress
 from .runtime import Runtime
-from .steps_job import Steps
-from .twin import ModelMismatch, Twin
 
-_kept: dict[str, Twin] = {}  # Models with their traced functions, by the run that last used them.
+_kept: dict[str, WorkerCopy] = {}  # Models with their traced functions, by the run that last used them.
 
 
-def run(job: Message, runtime: Runtime, link: Link) -> None:
-    folder = Path(job["dir"])
-    reused = _kept.pop(job["reuse"]["run"], None) if job["reuse"] else None
-    for name in _kept.keys() - set(job["keep"]):
-        del _kept[name]
-    if job["reseeded"]:
-        tf_private.forget_kernels()
-    twin = Twin(folder, runtime, link, reused, job["reuse"])
-    link.emit("state", record={"reused": reused is not None})
-    session = proxies.Session(link, twin)
-    arguments = data_store.load(folder / directory.JOB, model_files.DATA)
-    link.emit("progress", warming_up=True, took_steps=False)
-    inputs = data.Inputs(session, job["served"])
-    link.doubt(exactness.of_inputs(arguments, job["served"], is_resumed=twin.resumed is not None))
-    arguments = inputs.open(arguments)
-    progress = Progress(twin, link)
+class ModelJob:
+    def __init__(self, task: Task, runtime: Runtime, link: Link) -> None:
+        self._task, self._link = task, link
+        reused = _kept.pop(task.reuse.run, None) if task.reuse else None
+        for name in _kept.keys() - set(task.keep):
+            del _kept[name]
+        if task.is_reseeded:
+            runtime.adapter.backend.restart_draws()
+        self._is_reused = reused is not None
+        self.copy = copy = WorkerCopy(task.folder, runtime.adapter, link.tell, reused, task.reuse)
+        if not reused and task.operation.owner == "model":
+            runtime.apply_settings(copy, copy.model)
+        runtime.uses_xla = bool(getattr(copy.model, "_jit_compile", False))
+        link.tell(messages.Progress(is_warming_up=True))
+        self.session = proxies.Session(link, copy)
+        self.inputs, self.progress = data.Inputs(self.session, task.served), Progress(copy, link)
+
+    def deliver(self, value: Any = None, *, finished: bool, since: values.Values | None = None) -> None:
+        with self._link.talking:
+            self._link.tell(messages.Saving(self.progress.timing(), self._draws(), self._is_reused))
+            details = {"value": pickle.dumps(value, 5), "shuffles": self.inputs.passes()}
+            result = self.copy.result({**self.progress.details(), **details}, finished=finished, since=since)
+            self._link.deliver(self._task.folder, *result)
+        if finished:
+            _kept[self.copy.run] = self.copy
+
+    def _draws(self) -> list[str]:
+        """The traces that this job has used, and whose seeded random operations count their draws."""
+        copy, used = self.copy, self._task.operation.traces
+        for name in used:
+            function = getattr(copy.model, name)
+            if name not in copy.draws and function:
+                copy.draws[name] = copy.adapter.backend.counts_draws(function)
+        return [name for name in used if copy.draws.get(name)]
+
+
+def run(task: Task, runtime: Runtime, link: Link) -> None:
+    job, operation = ModelJob(task, runtime, link), task.operation
+    copy = job.copy
+    arguments = data_store.load(task.folder / directory.JOB, model_files.DATA)
+    link.doubt(exactness.of_inputs(arguments, task.served, is_resumed=copy.resumed is not None))
+    arguments = job.inputs.open(arguments)
     callbacks = [
-        proxies.callback(session, item) if isinstance(item, model_files.SessionCallback) else item
-        for item in twin.callbacks
-        if job["attached"] or not isinstance(item, model_files.SessionCallback)
+        proxies.callback(job.session, item) if isinstance(item, SessionCallback) else item
+        for item in copy.callbacks
+        if task.is_attached or not isinstance(item, SessionCallback)
     ]
-    callbacks.append(progress.callback())
-    checkpoints = None
-    if job["kind"] == "fit":
-        checkpoints = Checkpoints(folder, twin, link, progress, inputs)
-        callbacks = checkpoints.prepare(arguments, callbacks)
-    before = None if checkpoints else values.read(twin.mirror)
-
-    def deliver(value: Any = None, **how: Any) -> None:
-        with link.talking:
-            link.emit("saving", record={"timing": progress.timing(), "draws": _draws(twin, job["kind"])})
-            details = {**progress.details(), "value": pickle.dumps(value, 5), "shuffles": inputs.passes()}
-            link.deliver(folder, *twin.result(details, **how))
-
-    if job["kind"] == "steps":
-        if Steps(twin, link, runtime).serve(job["idle_seconds"]):
-            deliver(finished=True)
-            _kept[twin.run] = twin
-        return
-    method = twin.adapter.own_method(twin.model, job["kind"]) if twin.details["skip_override"] else None
-    arguments.update({} if job["kind"] == "adapt" else {"callbacks": callbacks})
+    callbacks.append(job.progress.callback())
+    if operation.checkpoints:
+        callbacks = Checkpoints(task.folder, copy, link, job.progress, job.inputs).prepare(
+            arguments, callbacks
+        )
+    arguments.update({"callbacks": callbacks} if operation.takes_callbacks else {})
+    before = None if operation.checkpoints else values.read(copy.mirror)
+    method = copy.adapter.own_method(copy.model, operation.kind) if copy.details["skip_override"] else None
     try:
-        value = (method or getattr(type(twin.model), job["kind"]))(twin.model, **arguments)
+        value = (method or getattr(type(copy.model), operation.kind))(copy.model, **arguments)
     except ModelMismatch:
         raise
     except Exception:
         try:  # As under fit(), the model keeps the training done so far.
-            deliver(finished=False)
+            job.deliver(finished=False)
         except Exception as error:
-            link.warn(f"The training since the last checkpoint could not be brought back: {error}")
+            link.tell(
+                messages.Warned(f"The training since the last checkpoint could not be brought back: {error}")
+            )
         raise
-    deliver(None if checkpoints else value, finished=True, since=before)
-    _kept[twin.run] = twin
-
-
-def _draws(twin: Twin, kind: str) -> list[str]:
-    """The traces that this job has used, and whose seeded random operations count their draws."""
-    used = tf_private.TRACES.get(kind, ())
-    for name in used:
-        function = getattr(twin.model, name, None)
-        if name not in twin.draws and function:
-            twin.draws[name] = tf_private.counts_draws(function)
-    return [name for name in used if twin.draws.get(name)]
+    job.deliver(None if operation.checkpoints else value, finished=True, since=before)

@@ -10,16 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from .._protocol import messages
+from .._sync.worker_copy import WorkerCopy
 from .link import Link
-from .twin import Twin
 
 _REPORT_SECONDS = 0.1
 _MAX_TIMED_STEPS = 10_000
 
 
-def keras_callback(twin: Twin, **hooks: Any) -> Any:
+def keras_callback(copy: WorkerCopy, **hooks: Any) -> Any:
     """A callback with these hooks alone, so that Keras keeps its fast paths for the others."""
-    callback = twin.adapter.callbacks.Callback()
+    callback = copy.adapter.callbacks.Callback()
     vars(callback).update(hooks)
     return callback
 
@@ -30,9 +31,9 @@ def plain(value: Any) -> Any:
 
 
 class Progress:
-    def __init__(self, twin: Twin, link: Link) -> None:
-        self._twin, self._link = twin, link
-        earlier = twin.resumed.details if twin.resumed else None
+    def __init__(self, copy: WorkerCopy, link: Link) -> None:
+        self._copy, self._link = copy, link
+        earlier = copy.resumed.details if copy.resumed else None
         self.history: dict[str, list[Any]] = pickle.loads(earlier["history"]) if earlier else {}
         self.plain_history: dict[str, list[Any]] = earlier["plain_history"] if earlier else {}
         self.epochs: list[int] = earlier["epochs"] if earlier else []
@@ -48,7 +49,7 @@ class Progress:
     def callback(self) -> Any:
         # Batch starts, since Keras 3 stops overlapping steps for a callback that wants their ends.
         self._callback = keras_callback(
-            self._twin,
+            self._copy,
             on_train_begin=self._train_begin,
             on_epoch_begin=self._epoch_begin,
             on_epoch_end=self._epoch_end,
@@ -66,7 +67,7 @@ class Progress:
             "history": pickle.dumps(self.history),
             "plain_history": self.plain_history,
             "params": vars(self._callback).get("params"),
-            "stopped": bool(getattr(self._twin.model, "stop_training", False)),
+            "stopped": bool(getattr(self._copy.model, "stop_training", False)),
         }
 
     def timing(self) -> dict[str, float | None]:
@@ -75,10 +76,10 @@ class Progress:
 
     def _train_begin(self, logs: Any = None) -> None:
         params = {name: plain(v) for name, v in self._callback.params.items() if v is not None}
-        self._link.emit("state", record={"history": self.plain_history, "params": params})
+        self._link.tell(messages.TrainingBegan(self.plain_history, params))
 
     def _epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        self._report(record={"epoch": epoch + 1})
+        self._report(epoch=epoch + 1)
 
     def _epoch_end(self, epoch: int, logs: Any = None) -> None:
         self._time_step(self._callback.params.get("steps") or 0, is_last=True)
@@ -88,13 +89,13 @@ class Progress:
         for name, value in logs.items():
             self.history.setdefault(name, []).append(value.numpy() if hasattr(value, "numpy") else value)
             self.plain_history.setdefault(name, []).append(latest[name])
-        self._link.emit("state", logs=latest)
+        self._link.tell(messages.EpochEnded(latest))
 
     def _train_step(self, batch: int, logs: Any = None) -> None:
         self._time_step(batch)
         if batch:
-            self._twin.check_first_step()
-        if batch >= (self._twin.details["max_steps"] or math.inf):
+            self._copy.check_first_step(self._link.talking)
+        if batch >= (self._copy.details["max_steps"] or math.inf):
             self._last_step = None
             raise StopIteration  # Keras takes it for the end of the data.
         self._step("train")
@@ -114,10 +115,10 @@ class Progress:
         elif time.monotonic() - self._reported_at > _REPORT_SECONDS:
             self._report()
 
-    def _report(self, *, about_to_compile: bool = False, **fields: Any) -> None:
+    def _report(self, *, about_to_compile: bool = False, epoch: int | None = None) -> None:
         self._reported_at = time.monotonic()
         # Any step of the first pass can meet a new shape, and compile again.
         warming_up = about_to_compile or not self._epochs_here
         took_steps = self._first_step_seconds is not None
-        self._link.emit("progress", warming_up=warming_up, took_steps=took_steps, **fields)
+        self._link.tell(messages.Progress(warming_up, took_steps, epoch))
         self._link.check_for_interrupt()

@@ -1,60 +1,45 @@
-"""The worker's TensorFlow (or JAX): set up once, with the settings that it keeps for life."""
+"""The worker's framework: set up once, with the settings that it keeps for life."""
 
 from __future__ import annotations
 
-import importlib
+import functools
 import os
 import sys
-from typing import Any, Mapping
+from typing import TYPE_CHECKING, Any
 
 from .. import _frontend
-from .._adapters import Adapter, adapter_for, session_state
-from .._process import gpu
+from .._backends import BACKENDS
+from .._keras import Adapter, adapter_for
+from .._keras.objects import keras_bases
+from .._os import gpu
+from .._protocol.messages import SetUp, Status
 from .._standalone import nvml, programs, switches
 
-_APPLY_TO_JAX = {"device", "env", "steps_per_execution", "launch_blocking", "cuda_dir", "xla"}
+if TYPE_CHECKING:
+    from .._sync.worker_copy import WorkerCopy
 
 
 class Runtime:
-    def __init__(self, start: Mapping[str, Any]) -> None:
-        self.settings: dict[str, Any] = start["settings"]
-        self.switches = switches.Switches(self.settings)
-        self.adapter: Adapter | None = None
-        self.uses_xla = False
+    adapter: Adapter  # Where the worker is for Keras.
+
+    def __init__(self, set_up: SetUp) -> None:
+        self._settings, self._switches = set_up.settings, switches.Switches(set_up.settings)
+        self.uses_xla = self._has_listed_gpus = False
         self._failure: Exception | None = None
-        self._gpu_checked = False
-        sys.path[:] = start["path"]
+        sys.path[:] = set_up.path
         try:
-            if start["keras"] is None:
-                programs.install(switches, self.switches, lambda report: None)
+            if set_up.keras is None:
+                programs.install(switches, self._switches, lambda report: None)
             else:
-                self._load(start)
+                BACKENDS[os.environ["KERAS_BACKEND"]].set_up(self._switches, set_up.inherited)
+                self.adapter = adapter_for(set_up.keras)
+                self.adapter.reuse_pipelines()
+                self.adapter.pace_r_generators()
             # After the settings, since loading keras3 runs TensorFlow.
-            if "r_packages" in start:
-                _frontend.current().r.load_packages(start["r_packages"])
+            if set_up.r_packages:
+                _frontend.r_host().load_packages(set_up.r_packages)
         except Exception as error:  # Reported as the first job's error.
             self._failure = error
-
-    def _load(self, start: Mapping[str, Any]) -> None:
-        on_jax = os.environ.get("KERAS_BACKEND") == "jax"
-        if not on_jax:
-            tf = importlib.import_module("tensorflow")
-            session_state.apply(tf, start["inherited"])
-            self.switches.apply(tf)
-            self.switches.find_device()
-        self.adapter = adapter_for(start["keras"])
-        self.adapter.reuse_pipelines()
-        self.adapter.pace_r_generators()
-        if on_jax:
-            self._read_jax()
-
-    def _read_jax(self) -> None:
-        on_gpu = importlib.import_module("jax").default_backend() != "cpu"
-        self.switches.device = "GPU" if on_gpu else "CPU"
-        self.switches.read_environment(_APPLY_TO_JAX)
-        self.switches.in_effect["device"] = self.switches.device.lower()
-        for name in sorted(self.settings.keys() - _APPLY_TO_JAX):
-            self.switches.cannot(name, "it is TensorFlow's, and this model runs on JAX")
 
     @property
     def is_broken(self) -> bool:
@@ -63,17 +48,34 @@ class Runtime:
     def check(self) -> None:
         if self._failure:
             raise self._failure
-        if self.settings.get("device", "").startswith("gpu") and self.switches.device == "CPU":
+        if self._settings.get("device", "").startswith("gpu") and self._switches.device == "CPU":
             hidden = " CUDA_VISIBLE_DEVICES hides it." if gpu.is_hidden(os.environ) else ""
             raise RuntimeError(programs.NO_GPU + hidden)
 
-    def report(self) -> dict[str, Any]:
-        return {**self.switches.report(), "xla": self.uses_xla}
+    def status(self, *, with_gpus: bool = False) -> Status:
+        status = Status(**self._switches.report(), uses_xla=self.uses_xla)
+        skipped = self._switches.device == "CPU" and not gpu.is_hidden(os.environ)
+        if with_gpus and skipped and not self._has_listed_gpus:
+            self._has_listed_gpus, status.gpus = True, [found["name"] for found in nvml.read()["gpus"]]
+        return status
 
-    def gpu_facts(self) -> dict[str, Any]:
-        """Once, whether there is a GPU that this worker could have used and did not."""
-        skipped = self.switches.device == "CPU" and not gpu.is_hidden(os.environ)
-        if self._gpu_checked or not skipped:
-            return {}
-        self._gpu_checked = True
-        return {"check_gpu": True, "gpus": [found["name"] for found in nvml.read()["gpus"]]}
+    def apply_settings(self, copy: WorkerCopy, model: Any) -> None:
+        copy.overrides.make(model, lambda: self._apply_settings(model))
+        for node in copy.mirror.nodes:
+            if "_BaseOptimizer" in keras_bases(type(node)):
+                change = functools.partial(self.adapter.set_xla_of_optimizer, node, self._settings.get("xla"))
+                copy.overrides.make(node, change)
+
+    def _apply_settings(self, model: Any) -> None:
+        settings, switches = self._settings, self._switches
+        switches.problems[:] = [p for p in switches.problems if "cannot compile this model" not in p]
+        self.adapter.choose_again(model)
+        if "xla" in settings:
+            is_on = self.adapter.set_xla(model, settings["xla"])
+            if is_on is not None and is_on != settings["xla"]:
+                switches.cannot("xla", "Keras cannot compile this model")
+            if is_on is not None:
+                switches.in_effect["xla"] = is_on
+        if "steps_per_execution" in settings:
+            steps = self.adapter.set_steps_per_execution(model, settings["steps_per_execution"])
+            switches.in_effect["steps_per_execution"] = steps

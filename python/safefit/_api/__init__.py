@@ -1,0 +1,1 @@
+"""The public functions. Each imports its own machinery, so that a supervisor starts quickly."""

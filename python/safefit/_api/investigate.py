@@ -1,0 +1,92 @@
+"""The public functions that find out why: the doctor, bisection, comparison and the report."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Mapping, Sequence
+
+from .. import _frontend
+from .._calls import memory
+from .._options.options import Control, Settings, given
+from .._options.project_file import resolve
+from .._protocol.record import Run
+from ..errors import SafefitError
+from .diagnose import run_to_explain
+from .runs import find_run
+
+if TYPE_CHECKING:
+    from .._doctor.examination import Checkup
+    from .._trials.bisection import Bisection
+    from .._trials.comparison import Comparison
+
+
+def doctor(python: str | os.PathLike[str] | None = None) -> Checkup:
+    """Check this Python's TensorFlow, or another's, printing each finding as it is made."""
+    from .._doctor import examination
+
+    return examination.examine(python, resolve(None, None)[0])
+
+
+def bisect(
+    what: Any,
+    *args: Any,
+    python: str | os.PathLike[str] | None = None,
+    settings: Settings | None = None,
+    control: Control | None = None,
+    **kwargs: Any,
+) -> Bisection:
+    """Find the narrowest settings that stop a crash.
+
+    `what` is a model followed by the arguments of `fit()`, or a script followed by its own.
+    The model is left untouched, and callbacks are not run.
+    """
+    from .._trials import bisection, subject
+
+    return bisection.bisect(subject.Subject(what, args, kwargs, resolve(settings, control), python))
+
+
+def compare(
+    what: Any,
+    *args: Any,
+    candidates: Sequence[Settings] | Mapping[str, Settings] | None = None,
+    python: str | os.PathLike[str] | None = None,
+    settings: Settings | None = None,
+    control: Control | None = None,
+    **kwargs: Any,
+) -> Comparison:
+    """Time short trials under each candidate, against a plain run on the CPU. See `bisect`."""
+    from .._trials import comparison, subject
+
+    named = None
+    if candidates is not None:
+        listed = [candidates] if isinstance(candidates, Settings) else candidates
+        pairs = list(listed.items()) if isinstance(listed, Mapping) else [("", item) for item in listed]
+        if not all(isinstance(item, Settings) for _, item in pairs):
+            raise SafefitError("Each of `candidates` must be a safefit.Settings.")
+        named = {name or comparison.name_of(given(item)): given(item) for name, item in pairs}
+    return comparison.compare(subject.Subject(what, args, kwargs, resolve(settings, control), python), named)
+
+
+def safe_report(
+    run: Run | str | os.PathLike[str] | None = None, file: str | os.PathLike[str] | None = None
+) -> str:
+    """A run (by default the one that `diagnose()` explains) as Markdown for a bug report, and in `file`."""
+    report = report_of(find_run(run_to_explain() if run is None else run), None)
+    if file is not None:
+        try:
+            Path(file).expanduser().write_text(report, encoding="utf-8")
+        except OSError as error:
+            raise SafefitError(f"Cannot write {file}: {error.strerror}.") from None
+    return report
+
+
+def report_of(run: Run, python: Any) -> str:
+    from .. import _report
+    from .._doctor import examination
+
+    checkup = None if python else memory.current().last_checkup
+    if checkup is None:
+        _frontend.current().say("safefit: checking the installation for the report.")
+        checkup = examination.examine(python, resolve(None, None)[0], show=False)
+    return _report.of(run, checkup.findings)

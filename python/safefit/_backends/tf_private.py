@@ -1,0 +1,211 @@
+"""TensorFlow's private API. Tests fail when one of them moves."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+import re
+import sys
+import types
+from typing import Any, Callable, ContextManager, Iterator
+
+from . import watching
+
+STATEFUL_RANDOM_OP = re.compile(
+    r"(?!Stateless)\w*(Random|Shuffle|Multinomial|TruncatedNormal|SampleDistorted)"
+)
+_CHOSEN_GPUS = "_safefit_chosen_gpus"
+PYTHON_OP = re.compile(r"\w*PyFunc")
+OP_BOUND_TO_PROCESS = re.compile(r"PyFunc|GeneratorDataset|VarHandleOp|VariableOp|RngReadAndSkip|MutableHash")
+
+
+def _tf() -> Any:
+    return importlib.import_module("tensorflow")
+
+
+@functools.lru_cache(maxsize=None)
+def private_module(name: str) -> Any:
+    return importlib.import_module(f"tensorflow.python.{name}")
+
+
+def _context() -> Any:
+    return private_module("eager.context").context()
+
+
+def inherits(obj: Any, *names: str) -> bool:
+    return any(base.__name__ in names for base in type(obj).__mro__)
+
+
+def _started_context() -> Any:
+    module = sys.modules.get("tensorflow.python.eager.context")
+    return module and module.context_safe()
+
+
+def _gpus(devices: Any) -> list[int]:
+    return [int(device.name.rpartition(":")[2]) for device in devices or () if device.device_type == "GPU"]
+
+
+def holds_gpu() -> bool:
+    """Whether TensorFlow has found a GPU in this process, and may use it. Asking starts nothing."""
+    context = _started_context()
+    return bool(context and context._physical_devices and _gpus(context._visible_device_list))
+
+
+def chosen_gpus() -> list[int] | None:
+    """Those that the user has left visible, if the user has chosen."""
+    context = _started_context()
+    if not (context and context._physical_devices):
+        return None
+    visible = _gpus(context._visible_device_list)
+    noted: dict[str, list[int] | None] = vars(context)
+    return noted.get(_CHOSEN_GPUS, None if visible == _gpus(context._physical_devices) else visible)
+
+
+def note_choice_of_gpus(module: Any) -> None:
+    """Where the GPU is hidden, choosing none leaves no trace."""
+    original = module.Context.set_visible_devices
+
+    def set_visible_devices(context: Any, devices: Any, device_type: str | None = None) -> None:
+        original(context, devices, device_type)
+        if device_type in (None, "GPU"):
+            vars(context)[_CHOSEN_GPUS] = _gpus(context._visible_device_list)
+
+    module.Context.set_visible_devices = set_visible_devices
+
+
+def hide_gpus(context: Any) -> None:
+    chosen = chosen_gpus()
+    context.set_visible_devices([], "GPU")
+    vars(context)[_CHOSEN_GPUS] = chosen
+
+
+def around_start(module: Any, surround: Callable[..., ContextManager[None]]) -> None:
+    """Surround the first listing of devices, and the start after which none can be hidden."""
+
+    def patch(name: str, is_done: Callable[[Any], bool], **how: bool) -> None:
+        original = getattr(module.Context, name)
+
+        def surrounded(context: Any, *args: Any, **kwargs: Any) -> Any:
+            setattr(module.Context, name, original)
+            with contextlib.nullcontext() if is_done(context) else surround(context, **how):
+                return original(context, *args, **kwargs)
+
+        setattr(module.Context, name, surrounded)
+
+    patch(
+        "_initialize_physical_devices", lambda context: context._physical_devices is not None, is_final=False
+    )
+    patch("ensure_initialized", lambda context: context._context_handle is not None, is_final=True)
+
+
+def random_state() -> tuple[Any, Any]:
+    context = _context()
+    return context._seed, context._rng.getstate() if context._seed is not None else None
+
+
+def set_random_state(state: tuple[Any, Any]) -> None:
+    seed, generator = state
+    context = _context()
+    if seed != context._seed:
+        context._set_global_seed(seed)
+    if generator is not None:
+        context._rng.setstate(generator)
+
+
+def seed_identity() -> Any:
+    """An object that is replaced each time the global seed is set."""
+    return None if _context()._seed is None else _context()._rng
+
+
+def token_of(iterator: Any) -> Any:
+    return _tf().raw_ops.SerializeIterator(resource_handle=iterator._iterator_resource)
+
+
+def restore(iterator: Any, token: Any) -> None:
+    _tf().raw_ops.DeserializeIterator(resource_handle=iterator._iterator_resource, serialized=token)
+
+
+def forget_kernels() -> None:
+    """Cached kernels remember how many random numbers they have drawn."""
+    context = _context()
+    context._set_global_seed(context._seed)
+
+
+def is_deterministic() -> bool:
+    """The switch came with TensorFlow 2.7."""
+    return bool(getattr(private_module("framework.config"), "is_op_determinism_enabled", bool)())
+
+
+def uses_numpy_behaviour() -> bool:
+    return hasattr(_tf().Tensor, "astype")
+
+
+def unique_id(variable: Any) -> str:
+    return str(variable._unique_id)
+
+
+def view_of(variable: Any) -> Any:
+    """Its value with no copy made. TensorFlow copies before it changes memory that is shared."""
+    return (
+        private_module("ops.gen_resource_variable_ops")
+        .read_variable_op(variable.handle, variable.dtype)
+        ._numpy()
+    )
+
+
+def assign(variable: Any, value: Any) -> None:
+    """As `variable.assign()`, whose wrappers take several times as long as the work."""
+    variable.shape.assert_is_compatible_with(value.shape)
+    tensor = private_module("framework.constant_op").convert_to_eager_tensor(
+        value, _context(), variable.dtype
+    )
+    private_module("ops.gen_resource_variable_ops").assign_variable_op(variable.handle, tensor)
+
+
+def scopes_of(graph: Any) -> list[Any]:
+    """The nodes of a GraphDef, and those of each function in it."""
+    return [graph.node, *(function.node_def for function in graph.library.function)]
+
+
+def has_operation(step: Any, pattern: re.Pattern[str]) -> bool:
+    """Looks at the graphs traced so far for `step`, and for the functions that it closes over."""
+    if type(step) is types.FunctionType:
+        inner = (cell.cell_contents for cell in step.__closure__ or () if "empty" not in repr(cell)[-8:])
+        return any(has_operation(function, pattern) for function in inner if function is not step)
+    if not inherits(step, "Function") or inherits(step, "Layer"):  # Keras 3 has a class of that name.
+        return False
+    traced = step._list_all_concrete_functions() if step.experimental_get_tracing_count() else ()
+    for graph in (function.graph.as_graph_def() for function in traced):
+        if any(pattern.match(node.op) for scope in scopes_of(graph) for node in scope):
+            return True
+    return False
+
+
+def dataset_graph(dataset: Any) -> bytes:
+    policy = _tf().data.experimental.ExternalStatePolicy.IGNORE
+    graph = dataset._as_serialized_graph(strip_device_assignment=True, external_state_policy=policy)
+    return bytes(graph.numpy())
+
+
+def has_state(dataset: Any) -> bool:
+    """Whether a second pass could differ from the first."""
+    graph = _tf().compat.v1.GraphDef.FromString(dataset_graph(dataset))
+    operations = {node.op for scope in scopes_of(graph) for node in scope}
+    return any(STATEFUL_RANDOM_OP.match(op) or OP_BOUND_TO_PROCESS.search(op) for op in operations)
+
+
+def dataset_from_graph(graph: bytes, element_spec: Any) -> Any:
+    tf = _tf()
+    with tf.device("CPU"):
+        return tf.data.experimental.from_variant(tf.raw_ops.DatasetFromGraph(graph_def=graph), element_spec)
+
+
+@contextlib.contextmanager
+def watch_variables(on_variable: Callable[[Any], None], on_function: Callable[[], None]) -> Iterator[None]:
+    """Report each use of a variable, and each call of a traced function (which may use any)."""
+    variable_class = private_module("ops.resource_variable_ops").BaseResourceVariable
+    function_class = private_module("eager.function").ConcreteFunction
+    with watching.method(function_class, "_call_flat", lambda _: on_function()):  # noqa: SIM117
+        with watching.attribute(variable_class, "_handle", on_variable):
+            yield

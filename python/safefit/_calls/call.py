@@ -1,0 +1,212 @@
+"""The life cycle of every call.
+
+    Call(work, options)   leases a supervisor, has the work pack its job, and starts it
+    call.settle()         waits, has the work collect its value, and releases everything
+    call.conclude()       warns or raises, as the outcome requires
+
+`finish()` is the last two. `conversation.py` does the waiting.
+"""
+
+from __future__ import annotations
+
+import abc
+import io
+import linecache
+import shutil
+import sys
+from pathlib import Path
+from typing import IO, Any, Mapping, NamedTuple, Tuple
+
+from .. import _frontend
+from .._client import gpu_lease, pool
+from .._options.options import merged
+from .._protocol import messages, recovery
+from .._protocol.messages import Launch, Task
+from .._protocol.operations import Operation
+from .._protocol.record import SUCCEEDED, Record, Run
+from .._store import directory, record_file
+from . import memory, wording
+from .conversation import Conversation
+
+Options = Tuple[Mapping[str, Any], Mapping[str, Any]]  # The settings and the control.
+
+
+class Work(abc.ABC):
+    """What is particular to one kind of call."""
+
+    operation: Operation
+    echo: tuple[str, ...] = ()  # The worker's streams that the user is shown.
+    announces_device = False
+    raised: Any = None  # By the user's function, in the worker.
+
+    @abc.abstractmethod
+    def pack(self, call: Call, task: Task) -> Launch:
+        """Write the job's files, and fill `task` in."""
+
+    def serve(self, message: messages.ForSession) -> messages.Reply | None:
+        raise NotImplementedError(f"{type(self).__name__} cannot take {type(message).__name__}")
+
+    def collect(self, call: Call) -> Any:
+        """However the run has ended."""
+
+
+class Stored(NamedTuple):
+    folder: Path
+    lock: directory.Lock
+    record: Record
+
+
+class Call(Conversation):
+    """A probe is a call of safefit's own. It is silent, shares no worker or cure, and is not the last run."""
+
+    def __init__(
+        self, work: Work, options: Options, *, is_probe: bool = False, stored: Stored | None = None
+    ) -> None:
+        self._work, self._memory, operation = work, memory.current(), work.operation
+        self._memory.end_steps()
+        control = {"on_crash": "recover" if operation.is_keras else "stop", **options[1]}
+        settings, idle_seconds = gpu_lease.beside_other_runs(dict(options[0])), pool.idle_seconds()
+        cure = self._memory.cure if control["on_crash"] == "recover" and not is_probe else {}
+        self._cure = {k: v for k, v in cure.items() if recovery.leaves_alone({k: v}, options[0])}
+        self._doubt: str | None = None
+        self._has_warned = False
+        folder, self._lock, record = stored or (
+            *directory.create(control.get("run_dir")),
+            Record(operation.kind),
+        )
+        record.settings, record.control = {"asked": settings, "in_effect": {}}, control
+        super().__init__(folder, record, is_probe=is_probe, may_hold_gpu=gpu_lease.may_use_gpu(settings))
+        self.job_folder, self._task = folder / directory.JOB, _task(operation, folder, idle_seconds)
+        try:
+            with directory.explain_write_errors(folder.parent):
+                launch = work.pack(self, self._task)
+        except BaseException:
+            self._release()
+            if not stored:  # Nothing stays on disk of a job that could not be packed.
+                shutil.rmtree(folder, ignore_errors=True)
+            raise
+        self._start_with(launch)
+
+    def _start_with(self, launch: Launch) -> None:
+        dialect = _frontend.current().dialect
+        if self._cure:
+            self.say(wording.keeping_cure(self._cure, dialect))
+        self.begin(
+            messages.Start(
+                self._task,
+                launch,
+                self.record,
+                self._cure,
+                echo=() if self.is_probe else self._work.echo,
+                dialect=dialect.name,
+                known_faults=self._memory.known_faults,
+                keeps_worker=self._task.operation.is_keras and not self.is_probe,
+                is_in_cache="run_dir" not in self.record.control
+                and self.folder.parent == directory.default_parent(),
+            )
+        )
+
+    # For the work.
+
+    def host_r(self, is_needed: bool) -> bool:
+        """Whether the worker is inside Rscript. That one does plain jobs too, which saves a start."""
+        if is_needed and not self.supervisor.hosts_r:
+            self.supervisor.hosts_r = True
+            self.say(wording.STARTING_R)
+        return self.supervisor.hosts_r
+
+    def warm(self, launch: Launch) -> None:
+        settings = merged(self.record.settings["asked"], self._cure)
+        self.supervisor.send(messages.Warm(launch, settings, self._task.idle_seconds))
+
+    def say_once(self, text: str) -> None:
+        """In this session."""
+        if not self.is_probe and self._memory.is_news(text):
+            self.say(text)
+
+    def doubt(self, reason: str | None) -> None:
+        """Say why the result may not be what Keras itself would give, if there is a reason."""
+        self._doubt = self._doubt or reason
+
+    def result_file(self) -> Path | IO[bytes]:
+        return io.BytesIO(self.unsaved_result) if self.unsaved_result else self.folder / directory.RESULT
+
+    def run(self) -> Run:
+        return record_file.to_run(self.folder, self.record)
+
+    # For the conversation.
+
+    def serve(self, message: messages.ForSession) -> messages.Reply | None:
+        return self._work.serve(message)
+
+    def note(self, news: messages.RecordSoFar) -> None:
+        device = news.record.device
+        if device and self._work.announces_device:
+            self.say_once(f"safefit: running on the {device}.")
+        if news.is_ready_for_steps:  # Their end may be long after the call.
+            self.record = news.record
+            self._memory.last_run = self.run()
+            self._warn()
+
+    # The end.
+
+    def settle(self) -> Any:
+        """Raises only what went wrong in the session: an interrupt, or an error in the user's code."""
+        try:
+            self.wait()
+            if self.record.diagnosis:
+                self._memory.after_failure()
+            value = self._work.collect(self)
+            if self._doubt and not self.record.inexact_because:
+                self.record.inexact_because = self._doubt
+                self.rewrite_record()
+        finally:
+            self._release()
+            if not self.is_probe:
+                self._memory.last_run = self.run()
+        if self.failure:
+            if self._task.operation.checkpoints and not isinstance(self.failure, Exception):
+                self.say(wording.interrupted(self.record, _frontend.current().dialect))
+            raise self.failure
+        return value
+
+    def conclude(self) -> None:
+        record, run = self.record, self.run()
+        self._warn()
+        if run.status == "ok" and run.inexact_because:
+            self.say_once(wording.inexact(run))
+        if (
+            run.status == "recovered"
+            and self._task.operation.is_keras
+            and recovery.has_shown_cure(run.attempts)
+        ):
+            self._memory.cure = merged(self._memory.cure, run.attempts[-1]["changes"])
+        if run.status not in SUCCEEDED:
+            error = wording.error_of(record, run, _frontend.current().dialect)
+            error._remote = self._work.raised
+            raise error from error._remote if isinstance(error._remote, BaseException) else None
+
+    def finish(self) -> Any:
+        value = self.settle()
+        self.conclude()
+        return value
+
+    def _warn(self) -> None:
+        frontend, said = _frontend.current(), self._has_warned
+        self._has_warned = True
+        for warning in wording.warnings_of(
+            self.record, self.run(), frontend.dialect, self._memory.is_news, with_settings=not said
+        ):
+            frontend.warn(warning)
+
+    def _release(self) -> None:
+        self._lock.close()
+        pool.current().release(self)
+
+
+def _task(operation: Operation, folder: Path, idle_seconds: float) -> Task:
+    in_no_file = {
+        name: entry for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None
+    }
+    is_terminal = bool(sys.stdout and sys.stdout.isatty()) or "ipykernel" in sys.modules
+    return Task(operation, folder, idle_seconds, in_no_file, is_terminal, _frontend.current().log_level())

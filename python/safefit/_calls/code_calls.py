@@ -1,0 +1,93 @@
+"""Runs a function or a script under supervision."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Any, Sequence
+
+from .. import _frontend
+from .._client import launch
+from .._os import system
+from .._protocol import operations
+from .._protocol.messages import Launch, Task
+from .._protocol.record import SUCCEEDED, Run
+from ..errors import SafefitError
+from .call import Call, Options, Work
+
+_BOTH_STREAMS = ("stdout", "stderr")
+
+
+class Function(Work):
+    """Of (function, args, kwargs), or of an R value that holds the same."""
+
+    operation, echo = operations.FUNCTION, _BOTH_STREAMS
+
+    def __init__(self, function_and_arguments: Any) -> None:
+        self._value = function_and_arguments
+
+    def pack(self, call: Call, task: Task) -> Launch:
+        from .._sync import copy
+
+        mirror = copy.save(call.job_folder / copy.CALL, self._value, name="the function")
+        return launch.worker(None, needs_r=mirror.holds_foreign_code)
+
+    def collect(self, call: Call) -> Any:
+        from .._sync import copy
+
+        if call.record.status == "error":
+            with contextlib.suppress(Exception):
+                self.raised = copy.load(call.result_file())
+        return copy.load(call.result_file()) if call.record.status in SUCCEEDED else None
+
+
+class Script(Work):
+    operation, echo = operations.SCRIPT, _BOTH_STREAMS
+
+    def __init__(self, command: Sequence[str], python: Any = None) -> None:
+        self._command, self._python = command, python
+
+    def pack(self, call: Call, task: Task) -> Launch:
+        how, r = launch.script(self._command), _frontend.current().r
+        if r:
+            how.env.update(r.worker_host()["env"])
+        if r or self._python:
+            how.env["RETICULATE_PYTHON"] = interpreter(self._python)
+        call.record.command = list(self._command)
+        if self._command[0] != sys.executable:
+            del call.record.versions["python"]
+        return how
+
+    def collect(self, call: Call) -> Run:
+        return call.run()
+
+
+def run_script(script: Any, args: Sequence[Any], options: Options, python: Any = None) -> Run:
+    run: Run = Call(Script(script_command(script, args, python), python), options).finish()
+    return run
+
+
+def interpreter(python: str | os.PathLike[str] | None) -> str:
+    """Made absolute but never resolved: a link is what makes a virtual environment."""
+    found = shutil.which(os.path.expanduser(python)) if python else sys.executable
+    if not found:
+        raise SafefitError(f"Cannot run `{python}`: there is no such program, or it is not executable.")
+    return os.path.abspath(found)
+
+
+def script_command(script: str | os.PathLike[str], args: Sequence[Any], python: Any = None) -> list[str]:
+    path = Path(script).expanduser().absolute()
+    if not path.is_file():
+        raise SafefitError(f"Cannot run {path}: there is no such file.")
+    if path.suffix.lower() == ".py":
+        return [interpreter(python), str(path), *map(str, args)]
+    if path.suffix.lower() != ".r":
+        raise SafefitError(f"Cannot run {path}: a script's name must end in .R or .py.")
+    r = _frontend.current().r
+    rscript = r.worker_host()["command"][0] if r else system.find_rscript()
+    if not rscript:
+        raise SafefitError(f"Cannot run {path}: R was not found. Put Rscript on the PATH.")
+    return [rscript, str(path), *map(str, args)]

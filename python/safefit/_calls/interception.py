@@ -1,0 +1,172 @@
+"""The only place where Keras is patched in the user's session, and only while there is a reason:
+safe mode is on, the session is guarded, or its GPU is hidden."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from typing import Any, Callable, ContextManager, Iterator
+
+from .. import _frontend
+from .._keras import blind_choices
+from .._keras.objects import is_keras_module
+from .._options.project_file import resolve
+from .._protocol.operations import BY_METHOD, STEPS
+from .._standalone.switches import after_import
+from . import memory
+
+_MODEL_MODULES = (
+    "keras.src.models.model", "keras.src.engine.training", "keras.engine.training",
+    "tf_keras.src.engine.training",
+)  # fmt: skip
+_PACKAGES = ("keras", "tf_keras", "tensorflow")
+_INHERITED = object()
+Wrapper = Callable[[Any, str], Any]
+
+
+class _State:
+    options: tuple[Any, Any] | None = None
+    note: Callable[[str], ContextManager[None]] | None = None
+    gpu_is_hidden = False
+    has_mentioned_cpu = False
+    is_watching = False
+
+
+_state = _State()
+_classes: list[type] = []
+_originals: dict[tuple[Any, str], Any] = {}
+
+
+def route(options: tuple[Any, Any] | None) -> tuple[Any, Any] | None:
+    """Turn safe mode on with these settings and control, or off. Returns the earlier state."""
+    before, _state.options = _state.options, options
+    _refresh()
+    memory.current().end_steps()
+    return before
+
+
+def note_hidden_gpu(is_hidden: bool) -> None:
+    _state.gpu_is_hidden = is_hidden
+    _refresh()
+
+
+def note_calls(note: Callable[[str], ContextManager[None]] | None) -> None:
+    """`note` surrounds each call that runs in the session, and is told what it is."""
+    _state.note = note
+    _refresh()
+
+
+def _refresh(*_: Any) -> None:
+    if not _state.is_watching:
+        _state.is_watching = True
+        for name in _MODEL_MODULES:
+            after_import(name, _adopt)
+        for name in _PACKAGES:
+            after_import(name, _refresh)
+    for (owner, name), original in _originals.items():
+        if original is _INHERITED:
+            delattr(owner, name)
+        else:
+            setattr(owner, name, original)
+    _originals.clear()
+    for owner, name in list(_patchable()) if _classes else ():
+        original = function = getattr(owner, name)
+        for wrap in _wrappers(name):
+            function = functools.wraps(original)(wrap(function, name))
+        if function is not original:
+            _originals[owner, name] = vars(owner).get(name, _INHERITED)
+            setattr(owner, name, function)
+
+
+def _adopt(module: Any) -> None:
+    if hasattr(module, "Model") and module.Model not in _classes:
+        _classes.append(module.Model)
+        _refresh()
+
+
+def _patchable() -> Iterator[tuple[Any, str]]:
+    for model in _classes:
+        yield from ((model, name) for name in ("compile", *_methods_of("model")))
+        layer = next(base for base in model.__mro__ if base.__name__ == "Layer")
+        own = (cls for cls in _descendants(layer) if is_keras_module(cls.__module__))
+        yield from ((cls, name) for cls in own for name in _methods_of("layer") if name in vars(cls))
+    yield from blind_choices.of_keras2()
+    # The public modules each hold the function under its name.
+    for name, module in list(sys.modules.items()):
+        if name.endswith((".models", ".saving")) and "keras" in name and ".src." not in name:
+            for method in _methods_of("module"):
+                if is_keras_module(getattr(getattr(module, "__dict__", {}).get(method), "__module__", "")):
+                    yield module, method
+
+
+def _methods_of(owner: str) -> list[str]:
+    return [name for name, operation in BY_METHOD.items() if operation.owner == owner]
+
+
+def _descendants(cls: Any) -> set[type]:
+    return {found for child in cls.__subclasses__() for found in (child, *_descendants(child))}
+
+
+def _wrappers(name: str) -> list[Wrapper]:
+    """Innermost first."""
+    if name in blind_choices.WRAPPERS:
+        return [blind_choices.WRAPPERS[name]] if _state.gpu_is_hidden else []
+    wrappers: list[Wrapper] = [_noting] if _state.note else []
+    if _state.gpu_is_hidden and name in ("predict", "evaluate"):
+        wrappers.append(_mentioning_cpu)
+    if _state.options is not None:
+        wrappers.append(_tried_in_worker if BY_METHOD[name].owner == "module" else _in_worker)
+    return wrappers
+
+
+def _in_worker(method: Any, kind: str) -> Any:
+    def call(model: Any, *args: Any, **kwargs: Any) -> Any:
+        if _state.options is None:  # Someone kept the bound method.
+            return method(model, *args, **kwargs)
+        from . import model_call, steps
+
+        with _frontend.current().foreign_call():
+            if kind in STEPS.methods or steps.can_take(kind, args, kwargs):
+                return steps.run(kind, model, args, kwargs, _state.options)
+            # A subclass's own method has run already, and is what called this one.
+            return model_call.run(kind, model, args, kwargs, resolve(*_state.options), skip_override=True)
+
+    return call
+
+
+def _tried_in_worker(function: Any, kind: str) -> Any:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        from . import load_call
+
+        if _state.options is not None:
+            package = function.__module__.partition(".")[0]
+            model_class = next(cls for cls in _classes if cls.__module__.partition(".")[0] == package)
+            with _frontend.current().foreign_call():
+                load_call.try_in_worker(model_class, function, args, kwargs, resolve(*_state.options))
+        return function(*args, **kwargs)
+
+    return call
+
+
+def _noting(function: Any, kind: str) -> Any:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if _state.note is None:
+            return function(*args, **kwargs)
+        with _state.note(f"running `{kind}()`"):
+            return function(*args, **kwargs)
+
+    return call
+
+
+def _mentioning_cpu(method: Any, kind: str) -> Any:
+    def call(model: Any, *args: Any, **kwargs: Any) -> Any:
+        is_validation = "_use_cached_eval_dataset" in kwargs
+        if not (_state.has_mentioned_cpu or is_validation):
+            _state.has_mentioned_cpu = True
+            _frontend.current().say(
+                f"safefit: plain `{kind}()` runs on the CPU, since the GPU is kept for the worker. "
+                f"For the GPU, use `safe_{kind}()` or call `safe_mode()` first."
+            )
+        return method(model, *args, **kwargs)
+
+    return call

@@ -1,0 +1,1 @@
+"""Starting supervisors, and leasing them and the GPU to calls."""

@@ -1,0 +1,126 @@
+"""One supervisor, as the session sees it."""
+
+from __future__ import annotations
+
+import ast
+import collections
+import contextlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+import psutil
+
+from .._os import channel, system
+from .._protocol.messages import Message, Quit
+from .._standalone import dependencies
+from .._store import retention
+from ..errors import SafefitError
+
+if TYPE_CHECKING:
+    from .._sync.warm_cache import WarmModels
+
+_LAUNCHER = str(Path(__file__).parents[1] / "_launch.py")
+
+
+def launcher(role: str) -> list[str]:
+    return [sys.executable, _LAUNCHER, *dependencies.in_use(), role]
+
+
+class Holder(Protocol):
+    """The call that a supervisor is busy with."""
+
+    may_hold_gpu: bool
+    is_awaited: bool
+
+    def has_finished(self) -> bool: ...
+
+    def abandon(self) -> None: ...
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        key = os.urandom(32)
+        self._process = subprocess.Popen(
+            [*launcher("supervisor"), str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            cwd=Path(sys.executable).anchor,  # Windows cannot remove a folder that a process works in.
+            **system.spawn_options(),
+        )
+        assert self._process.stdin
+        with contextlib.suppress(OSError), self._process.stdin:
+            self._process.stdin.write(f"{key.hex()}\n".encode())
+        self.connection = channel.connect(self._read_address(), key)
+        self.holder: Holder | None = None
+        self.is_mid_message = False  # A Ctrl-C has then spoilt the channel.
+        self.silence = 0.0  # Not by the clock, which also runs while the machine sleeps.
+        self.hosts_r = False
+        self.worker: psutil.Process | None = None
+        self._models: WarmModels | None = None
+        self.recent_job_folders: collections.deque[Path] = collections.deque(maxlen=retention.KEEP_DATA_OF)
+
+    @property
+    def models(self) -> WarmModels:
+        from .._sync.warm_cache import WarmModels  # It needs NumPy, and running a script does not.
+
+        self._models = self._models or WarmModels()
+        return self._models
+
+    def is_free(self) -> bool:
+        return self.holder is None or bool(self.holder.has_finished())
+
+    def send(self, message: Message) -> None:
+        self.is_mid_message = True
+        with contextlib.suppress(OSError):  # A lost supervisor shows at the next read.
+            self.connection.send(message)
+        self.is_mid_message = False
+
+    def receive(self, timeout: float) -> Message | None:
+        if not channel.has_message(self.connection, timeout):
+            self.silence += timeout
+            return None
+        self.is_mid_message = True
+        message: Message = self.connection.recv()
+        self.is_mid_message, self.silence = False, 0.0
+        return message
+
+    def _read_address(self) -> str:
+        assert self._process.stdout
+        printed = []
+        for line in self._process.stdout:
+            if line.startswith(b"safefit listens at "):
+                return str(ast.literal_eval(line.decode().split(" at ", 1)[1]))
+            printed.append((" ", line.decode(errors="replace").rstrip()))
+        raise SafefitError(f"The supervisor process did not start with {sys.executable}.", printed[-5:])
+
+    def is_alive(self) -> bool:
+        return not self.connection.closed and self._process.poll() is None
+
+    def last_words(self) -> str:
+        assert self._process.stdout
+        return "" if self._process.poll() is None else self._process.stdout.read().decode(errors="replace")
+
+    def close(self, *, at_once: bool = False) -> None:
+        # The id of a worker that ended long ago may be another process's by now.
+        was_alive_recently = self.holder is not None or bool(self.worker and self.worker.is_running())
+        self.send(Quit())
+        self.connection.close()
+        try:
+            self._process.wait(0 if at_once else 8)
+        except subprocess.TimeoutExpired:
+            self._process.kill()
+            self._process.wait()
+        if self.worker and was_alive_recently and self._process.returncode != 0:
+            system.kill_group(self.worker.pid)
+            with contextlib.suppress(psutil.Error):
+                for process in (*self.worker.children(recursive=True), self.worker):
+                    process.kill()
+        self._models = None
+
+    def __del__(self) -> None:
+        if self._process.stdout:
+            self._process.stdout.close()

@@ -1,0 +1,131 @@
+"""Keras 3, on TensorFlow or JAX."""
+
+from __future__ import annotations
+
+import collections
+import sys
+from typing import Any
+
+from . import array_pipelines, r_generators
+from .base import Adapter
+from .blind_choices import LEFT_TO_KERAS
+from .objects import keras_bases
+
+_SEED_GENERATOR = "global_seed_generator"
+_GLOBAL_ATTRIBUTES = (
+    "dtype_policy", "flash_attention", "interactive_logging", "traceback_filtering",
+    "global_random_seed", _SEED_GENERATOR,
+)  # fmt: skip
+_LIMITS = ("max_epochs", "max_steps_per_epoch")
+
+
+class Keras3(Adapter):
+    @property
+    def _state(self) -> Any:
+        return self.internal("backend.common.global_state")
+
+    @property
+    def config(self) -> Any:
+        return self.internal("backend.config")
+
+    def read_globals(self) -> dict[str, Any]:
+        config = self.config
+        return {
+            **super().read_globals(),
+            **{name: self._state.get_global_attribute(name) for name in _GLOBAL_ATTRIBUTES},
+            **{name: getattr(config, name)() for name in _LIMITS if hasattr(config, name)},
+        }
+
+    def write_globals(self, state: dict[str, Any]) -> None:
+        super().write_globals(state)
+        for name in _GLOBAL_ATTRIBUTES:
+            self._state.set_global_attribute(name, state[name])
+        for name in state.keys() & set(_LIMITS):
+            getattr(self.config, f"set_{name}")(state[name])
+
+    def adopt_globals(self, state: dict[str, Any]) -> None:
+        super().adopt_globals(state)
+        if self.seed_generator() is None:
+            self._state.set_global_attribute(_SEED_GENERATOR, state[_SEED_GENERATOR])
+
+    def seed_generator(self) -> Any:
+        return self._state.get_global_attribute(_SEED_GENERATOR)
+
+    def name_counts(self) -> Any:
+        return self._state.get_global_attribute(
+            "object_name_uids", collections.defaultdict(int), set_to_default=True
+        )
+
+    def variables(self, model: Any) -> list[Any]:
+        optimizer = getattr(model, "optimizer", None)
+        return [*model.variables, *(optimizer.variables if optimizer else ())]
+
+    def sequence_class(self) -> Any:
+        return self.internal("trainers.data_adapters.py_dataset_adapter").PyDataset
+
+    def custom_objects(self) -> Any:
+        return self.internal("saving.object_registration").GLOBAL_CUSTOM_OBJECTS
+
+    def scoped_custom_objects(self) -> Any:
+        return self._state.get_global_attribute("custom_objects_scope_dict") or {}
+
+    def unsupported_mode(self, model: Any) -> str | None:
+        if self.internal("distribution.distribution_lib").distribution() is not None:
+            return "A distribution (keras.distribution)"
+        return super().unsupported_mode(model)
+
+    def reuse_pipelines(self) -> None:
+        if self.backend.reads_tf_data:
+            arrays = self.internal("trainers.data_adapters.array_data_adapter")
+            array_pipelines.reuse(sys.modules[self.package], arrays.ArrayDataAdapter)
+
+    def pace_r_generators(self) -> None:
+        if self.backend.reads_tf_data:
+            generators = self.internal("trainers.data_adapters.generator_data_adapter")
+            r_generators.pace_keras3(generators.GeneratorDataAdapter)
+
+    def set_xla(self, model: Any, on: bool) -> bool:
+        model.jit_compile = on and not model.run_eagerly
+        return bool(model.jit_compile)
+
+    def choose_again(self, model: Any) -> None:
+        for layer in model._flatten_layers():
+            if self.backend.name == "tensorflow" and self._uses_cudnn(layer):
+                layer.supports_jit = False
+        if vars(model).get(LEFT_TO_KERAS) and not model.run_eagerly:
+            model.jit_compile = model._resolve_auto_jit_compile()
+        elif model._jit_compile:
+            model.jit_compile = False  # TensorFlow skips an assignment that changes nothing.
+            model.jit_compile = True  # Keras turns it off where it cannot work, and says so.
+
+    def _uses_cudnn(self, layer: Any) -> bool:
+        if not keras_bases(type(layer)) & {"LSTM", "GRU"} or not getattr(layer, "use_cudnn", True):
+            return False
+        cell, cudnn_ok = layer.cell, self.internal("backend.tensorflow.rnn").cudnn_ok
+        reset_after = getattr(cell, "reset_after", None)
+        return bool(
+            cudnn_ok(cell.activation, cell.recurrent_activation, layer.unroll, cell.use_bias, reset_after)
+        )
+
+    def set_steps_per_execution(self, model: Any, steps: int) -> int:
+        model.steps_per_execution = steps
+        return int(model.steps_per_execution)
+
+    def ignore_backup(self, model: Any) -> None:
+        model._initial_epoch = None
+
+    def skip_epochs(self, count: int, *, whole: bool) -> bool:
+        frame: Any = sys._getframe()
+        while frame and "epoch_iterator" not in frame.f_locals:
+            frame = frame.f_back
+        if frame is None:
+            return False
+        batches = frame.f_locals["epoch_iterator"]
+        for _ in range(count):
+            with batches.catch_stop_iteration():
+                for position, step in enumerate(batches):
+                    # An epoch's order is drawn with its first batch. JAX's steps come already read.
+                    if self.backend.reads_tf_data and (whole or position == 0):
+                        for _ in range(batches.steps_per_execution):
+                            next(step[-1])
+        return True

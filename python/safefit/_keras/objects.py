@@ -1,0 +1,107 @@
+"""What the mirror must know about Keras' objects and its backends'. Nothing here imports them first."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._backends import BACKENDS, owner_of
+from .._graph.rules import Recipe, Rules, cached_by_class
+
+_KERAS_MODULES = ("keras.", "tf_keras.", "tensorflow.python.keras.")
+_GRAPH_CLASSES = {
+    "Operation", "Layer", "Node", "KerasTensor", "KerasSaveable", "Metric", "Loss", "Callback",
+    "BaseOptimizer", "_BaseOptimizer", "OptimizerV2", "Variable", "KerasVariable",
+    "AutoCastVariable", "Tracker", "TrackedList", "TrackedDict", "TrackedOrderedDict", "TrackedSet",
+}  # fmt: skip
+
+# Attributes that each process keeps for itself. A new copy starts with these values.
+_ABSENT = object()
+_LOCAL: dict[str, dict[str, Any]] = {
+    "Model": {
+        "train_function": None, "test_function": None, "predict_function": None,
+        "train_tf_function": None, "history": None, "stop_training": False,
+        "stop_evaluating": False, "stop_predicting": False, "_jax_state": None,
+        "_jax_state_synced": True, "_eval_epoch_iterator": _ABSENT, "_eval_data_handler": _ABSENT,
+        "_training_state": None, "_trainable_variable_shardings": None,
+        "_non_trainable_variable_shardings": None, "_optimizer_variable_shardings": None,
+        "_metrics_variable_shardings": None, "signatures": _ABSENT,
+    },
+    "Layer": {"_serialized_attributes": _ABSENT, "_self_saveable_object_factories": _ABSENT},
+    "PreprocessingLayer": {"_adapt_function": None},
+    "Callback": {"params": None, "validation_data": None},
+    "CSVLogger": {"csv_file": None, "writer": None},
+    "TensorBoard": {"_writers": dict, "_prev_summary_state": list},
+    "ProgbarLogger": {"progbar": None},
+    "BackupAndRestore": {"_training_state": _ABSENT},
+}  # fmt: skip
+
+
+def is_keras_module(name: str) -> bool:
+    return name.startswith(_KERAS_MODULES)
+
+
+@cached_by_class
+def keras_bases(cls: type) -> frozenset[str]:
+    """Names of the classes of Keras' own that `cls` inherits from."""
+    return frozenset(b.__name__ for b in cls.__mro__ if is_keras_module(str(b.__module__)))
+
+
+@cached_by_class
+def _is_keras_object(cls: type) -> bool:
+    is_tracked_list = cls.__name__ == "ListWrapper" and cls.__module__.startswith("tensorflow.")
+    is_in_graph = not _GRAPH_CLASSES.isdisjoint(keras_bases(cls)) and not issubclass(cls, tuple)
+    return is_tracked_list or is_in_graph
+
+
+@cached_by_class
+def _local_attributes(cls: type) -> dict[str, Any]:
+    local, backend = (
+        {k: v for name in sorted(keras_bases(cls)) for k, v in _LOCAL.get(name, {}).items()},
+        owner_of(cls),
+    )
+    return {**local, **(backend.local_attributes if backend else {})}
+
+
+def variable_name(variable: Any) -> str:
+    return str(getattr(variable, "path", None) or variable.name)
+
+
+def reduce(obj: Any, left_behind: Any) -> Recipe | None:
+    if _is_keras_object(type(obj)):
+        return None
+    if type(obj).__name__ == "ContextValueCache":  # Keras 2's dropout masks, by the trace that drew them.
+        return Recipe((type(obj), (obj.default_factory,)))
+    return next(filter(None, (backend.recipe(obj) for backend in BACKENDS.values())), None)
+
+
+class KerasRules(Rules):
+    libraries = (*_KERAS_MODULES, "tensorflow.")
+
+    def is_shell(self, cls: type) -> bool:
+        return _is_keras_object(cls)
+
+    def is_constant(self, cls: type) -> bool:
+        return cls.__module__.endswith(".object_identity") or cls.__module__.startswith("tensorflow.")
+
+    def local_attributes(self, cls: type) -> dict[str, Any]:
+        return _local_attributes(cls)
+
+    def blank_attributes(self, cls: type) -> dict[str, Any]:
+        local = _local_attributes(cls).items()
+        return {name: v() if isinstance(v, type) else v for name, v in local if v is not _ABSENT}
+
+    def holds_value(self, cls: type) -> bool:
+        return owner_of(cls) is not None
+
+    def identity_keys(self, node: Any) -> tuple[Any, ...]:
+        backend = owner_of(type(node))
+        if backend:
+            return id(node), *backend.table_keys(node)
+        return (id(node),) if _is_keras_object(type(node)) else ()
+
+    def accept_updates(self, nodes: list[Any]) -> None:
+        for backend in BACKENDS.values():
+            backend.accept_updates(nodes)
+
+    def landmark(self, node: Any) -> str | None:
+        return f'the layer "{node.name}"' if "Layer" in keras_bases(type(node)) else None

@@ -1,1 +1,0 @@
-"""Keeps a graph of live objects equal in two processes, with identity preserved."""

@@ -1,0 +1,139 @@
+"""The run record: as the processes keep it, and as users see it."""
+
+from __future__ import annotations
+
+import dataclasses
+import platform
+import time
+from dataclasses import field
+from typing import Any, TypedDict
+
+from .._diagnosis.diagnosis import Diagnosis
+from .._version import VERSION
+
+FORMAT = 3
+SUCCEEDED = ("ok", "recovered")
+
+
+class AttemptEntry(TypedDict):
+    attempt: int
+    outcome: str  # "ok", "interrupted", "error", "crash" or "timeout"
+    cause: str | None
+    summary: str | None
+    signal: str | None
+    exit_status: int | None
+    limit: str | None
+    epoch: int | None
+    seconds: float
+    peak_memory: int
+    changes: dict[str, Any]
+
+
+def _versions() -> dict[str, str]:
+    return {"safefit": VERSION, "python": platform.python_version(), "system": platform.platform()}
+
+
+def time_stamp(when: float | None = None) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(when))
+
+
+@dataclasses.dataclass
+class Record:
+    """What `run.json` holds. Its field names are part of the format."""
+
+    kind: str
+    settings: dict[str, dict[str, Any]] = field(default_factory=lambda: {"asked": {}, "in_effect": {}})
+    control: dict[str, Any] = field(default_factory=dict)
+    format: int = FORMAT
+    status: str = "running"
+    started: str = field(default_factory=time_stamp)
+    versions: dict[str, str] = field(default_factory=_versions)
+    attempts: list[AttemptEntry] = field(default_factory=list)
+    worker_pid: int | None = None
+    device: str | None = None
+
+    # What went wrong.
+    diagnosis: Diagnosis | None = None
+    last_diagnosis: Diagnosis | None = None
+    gpu_skipped: Diagnosis | None = None
+    error: str | None = None
+    error_classes: list[list[str]] = field(default_factory=list)
+    problems: list[str] | None = None  # With the settings. None until they have been applied.
+    warnings: list[str] = field(default_factory=list)
+    inexact_because: str | None = None
+    used_up: str | None = None  # The input that ruled a retry out.
+    supervisor_lost: str | None = None  # Its last words.
+
+    # A model's run.
+    epoch: int | None = None
+    checkpoint_epoch: int | None = None
+    history: dict[str, list[Any]] | None = None
+    params: dict[str, Any] | None = None
+    has_result: bool = False
+    timing: dict[str, float | None] = field(default_factory=dict)
+    reused: bool = False  # The worker had the model already, traced.
+    draws: list[str] = field(default_factory=list)  # The traces that count their random draws.
+    step: str | None = None  # The single step that failed.
+    digests: dict[str, str | None] = field(default_factory=dict)
+
+    # A script, an import's trial, or a session's death.
+    command: list[str] | None = None
+    module: str | None = None
+    dialect: str | None = None
+    doing: str | None = None
+    circumstances: dict[str, Any] | None = None
+
+    def add_attempt(
+        self,
+        outcome: str,
+        diagnosis: Diagnosis | None,
+        changes: dict[str, Any],
+        *,
+        signal: str | None = None,
+        exit_status: int | None = None,
+        limit: str | None = None,
+        seconds: float = 0.0,
+        peak_memory: int = 0,
+    ) -> AttemptEntry:
+        entry = AttemptEntry(
+            attempt=len(self.attempts) + 1,
+            outcome=outcome,
+            cause=diagnosis.cause if diagnosis else None,
+            summary=diagnosis.summary if diagnosis else None,
+            signal=signal,
+            exit_status=exit_status,
+            limit=limit,
+            epoch=self.epoch,
+            seconds=seconds,
+            peak_memory=peak_memory,
+            changes=changes,
+        )
+        self.attempts.append(entry)
+        self.diagnosis, self.last_diagnosis = self.diagnosis or diagnosis, diagnosis or self.last_diagnosis
+        return entry
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """One call under supervision, with every attempt that it took.
+
+    `status` is running, ok, recovered, crashed, error, timeout or interrupted. `diagnosis` is that
+    of the first failure. `exact` is False where the result may differ from plain Keras', and
+    `inexact_because` then says why.
+    """
+
+    kind: str
+    status: str
+    attempts: list[AttemptEntry]
+    diagnosis: Diagnosis | None
+    settings: dict[str, dict[str, Any]]
+    device: str | None
+    history: dict[str, list[Any]] | None
+    params: dict[str, Any] | None
+    epoch: int | None
+    checkpoint_epoch: int | None
+    exact: bool
+    inexact_because: str | None
+    versions: dict[str, str]
+    log: str
+    dir: str

@@ -1,0 +1,86 @@
+"""What to try after a failure. One pure function, whose rules are these:
+
+1. A limit that the user set on time or memory, and an ordinary error, end the run.
+2. A kill from outside is repeated unchanged. It is free if the attempt saved a new checkpoint.
+3. Any other failure gets the first remedy of its diagnosis that has not failed yet and that
+   contradicts none of the user's settings. An unknown cause may have been chance, so it is first
+   repeated unchanged, and then has a ladder of remedies.
+4. A remedy is kept under the next one if it helped, which shows as a different cause.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Mapping, NamedTuple, Sequence
+
+from .._options.options import merged
+from .record import AttemptEntry
+
+MAX_RETRIES = 4
+_UNEXPLAINED = ("unknown", "hang")
+_CPU_LADDER = ({"onednn": False}, {"xla": False}, {"grappler": False})
+_GPU_LADDER = ({"xla": False}, {"grappler": False}, {"device": "cpu"})
+
+
+class Failure(NamedTuple):
+    changes: Mapping[str, Any]
+    cause: str
+    remedies: Sequence[Mapping[str, Any]] = ()
+    limit: str | None = None
+    killed: bool = False
+    saved_checkpoint: bool = False
+    took_steps: bool = False
+    may_have_gpu: bool = False
+    used_xla: bool = False
+
+
+def next_changes(
+    failures: Sequence[Failure], asked: Mapping[str, Any], max_retries: int = MAX_RETRIES
+) -> dict[str, Any] | None:
+    """The settings to add to `asked` for the next attempt, or None to give up."""
+    last = failures[-1]
+    if last.limit in ("timeout", "memory_limit"):
+        return None
+    if last.killed and last.saved_checkpoint:
+        return dict(last.changes)
+    if sum(not (f.killed and f.saved_checkpoint) for f in failures) > max_retries:
+        return None
+    if last.killed:
+        return dict(last.changes) if last.cause == "killed" else None
+    tried = [dict(f.changes) for f in failures if not f.killed]
+    may_be_chance = last.cause in _UNEXPLAINED and sum(f.cause in _UNEXPLAINED for f in failures) == 1
+    if may_be_chance and _remedies(last) and max_retries > 1:
+        return dict(last.changes)
+    kept = next(f.changes for f in failures if f.cause == last.cause)
+    for remedy in _remedies(last):
+        candidate = merged(kept, remedy)
+        if candidate not in tried and leaves_alone(remedy, asked):
+            return candidate
+    return None
+
+
+def _remedies(failure: Failure) -> Sequence[Mapping[str, Any]]:
+    if failure.cause == "hang" and not (failure.took_steps or failure.may_have_gpu):
+        return ()  # It never got a batch, which no setting changes.
+    if failure.cause not in _UNEXPLAINED:
+        return failure.remedies
+    if failure.may_have_gpu:
+        return _GPU_LADDER
+    return [step for step in _CPU_LADDER if failure.used_xla or "xla" not in step]
+
+
+def has_shown_cure(attempts: Sequence[AttemptEntry]) -> bool:
+    """Success alone does not show it: the log must have named the cause, or the failure have repeated."""
+    failed = [a for a in attempts if a["outcome"] not in ("ok", "interrupted") and a["cause"] != "killed"]
+    epochs = [attempt["epoch"] for attempt in failed]
+    is_explained = any(attempt["cause"] not in _UNEXPLAINED for attempt in failed)
+    return is_explained or len(set(epochs)) < len(epochs)
+
+
+def leaves_alone(changes: Mapping[str, Any], asked: Mapping[str, Any]) -> bool:
+    for name, value in changes.items():
+        if name not in asked or asked[name] == "auto":
+            continue
+        by_pass = isinstance(value, Mapping) and isinstance(asked[name], Mapping)
+        if not by_pass or value.keys() & asked[name].keys():
+            return False
+    return True

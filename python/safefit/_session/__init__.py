@@ -1,1 +1,0 @@
-"""The side of the user's own process: packs jobs, waits, and applies what comes back."""

@@ -1,0 +1,122 @@
+"""Creating and locking run directories. docs/runs.md describes the format."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import tempfile
+import time
+from pathlib import Path
+from typing import IO, Iterator
+
+from .._standalone import dependencies
+from ..errors import SafefitError
+
+RECORD, LOG, JOB, CHECKPOINT, RESULT = "run.json", "log.txt", "job", "checkpoint.npz", "result.npz"
+_FULL = (errno.ENOSPC, errno.EDQUOT)
+_SPARE, _SPARE_BYTES = "spare", 256 * 1024
+
+
+def cache_folder() -> Path:
+    return Path(dependencies.cache_folder())
+
+
+def default_parent() -> Path:
+    return cache_folder() / "runs"
+
+
+class Lock:
+    """Marks a run as in use. The system releases it if its holder dies."""
+
+    def __init__(self, folder: Path) -> None:
+        import filelock  # Slow to load, and a worker needs none.
+
+        self._lock = filelock.FileLock(folder / "lock", timeout=0, thread_local=False)
+        self.held = self.is_real = True
+        try:
+            self._lock.acquire()
+        except filelock.Timeout:
+            self.held = False
+        except (OSError, NotImplementedError):  # Some network file systems have no locks.
+            self.is_real = False
+
+    def close(self) -> None:
+        self._lock.release()
+
+
+def create(parent: str | None) -> tuple[Path, Lock]:
+    root = Path(parent) if parent else default_parent()
+    with explain_write_errors(root):
+        root.mkdir(parents=True, exist_ok=True, mode=0o700)
+        folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=root))
+        lock = Lock(folder)
+        (folder / JOB).mkdir()
+        return folder, lock
+
+
+@contextlib.contextmanager
+def explain_write_errors(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        step = "Free some space, or choose" if error.errno in _FULL else "Choose"
+        raise SafefitError(
+            f"Cannot write the run's files in {folder}. Nothing was run.",
+            [("x", reason_of(error)), (">", f"{step} another folder with the option `run_dir`.")],
+        ) from error
+
+
+def reason_of(error: OSError) -> str:
+    return "The disk is full." if error.errno in _FULL else f"{error.strerror or error}."
+
+
+@contextlib.contextmanager
+def explain_damage(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Unpickling and unzipping can raise anything.
+        folder = file.parent.parent if file.parent.name == JOB else file.parent
+        way_out = [f"To train from the beginning, delete {file} and resume."] * (file.name == CHECKPOINT)
+        raise damaged(folder, f"{file.name} cannot be read ({error}).", *way_out) from None
+
+
+@contextlib.contextmanager
+def replacing(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
+    """Write a file so that readers see all of the old one or all of the new."""
+    partial = path.with_name(path.name + ".part")
+    try:
+        with open(partial, "wb") as file:
+            yield file
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        _replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    # Windows refuses while a reader, often a virus scanner, has the target open.
+    for _ in range(40):
+        with contextlib.suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(0.05)
+    return os.replace(source, target)
+
+
+@contextlib.contextmanager
+def keeping_room(folder: Path) -> Iterator[None]:
+    """So that the record can still say how the run ended, if the disk fills meanwhile."""
+    with contextlib.suppress(OSError):
+        (folder / _SPARE).write_bytes(bytes(_SPARE_BYTES))
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            (folder / _SPARE).unlink()
+
+
+def damaged(folder: Path, problem: str, *steps: str) -> SafefitError:
+    bullets = [("x", problem), *((">", step) for step in steps)]
+    return SafefitError(f"The run in {folder} is damaged, and was left as it is.", bullets)

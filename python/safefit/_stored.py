@@ -1,0 +1,41 @@
+"""The only private names that a stored pickle may hold, and where each lives today.
+
+Append only: users' run directories hold these names. When code moves, change its home here.
+"""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any, TypeVar
+
+_T = TypeVar("_T")
+_HOMES = {
+    "_graph.pickler": ("_shell", "_weak_reference"),
+    "_graph.functions": ("_empty_closure", "_fill_closure"),
+    "_sync.r_code": (
+        "_arrived_value", "_arrived_environment", "_arrived_function", "_arrived_capsule", "REnvironment",
+    ),
+    "_backends.tf_objects": (
+        "_api_function", "_new_variable", "_default_strategy", "_new_mutable_table", "_new_function",
+    ),
+    "_protocol.stand_ins": ("SessionCallback", "SessionData"),
+    # What a function that `safe_map()` ran can have returned.
+    "_calls.resume": ("Resumed",),
+    "_doctor.examination": ("Checkup",),
+    "_doctor.findings": ("Finding",),
+    "_trials.bisection": ("Bisection",),
+    "_trials.comparison": ("Comparison",),
+}  # fmt: skip
+
+
+def stored(code: _T) -> _T:
+    """Has pickle name a function or class by this module."""
+    code.__module__ = __name__
+    return code
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"safefit.{home}"), name)
+    raise AttributeError(name)

@@ -1,0 +1,80 @@
+"""Which callbacks travel to the worker, and which hooks of the others it must call back for."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Iterator
+
+from .. import _frontend
+from .._keras import Adapter, objects
+from .._protocol.stand_ins import SessionCallback
+from ..errors import SafefitError
+from . import r_code
+
+HOOKS = (
+    "on_epoch_begin", "on_epoch_end", "on_batch_begin", "on_batch_end",
+    *(f"on_{phase}{unit}_{edge}" for phase in ("train", "test", "predict")
+      for unit in ("", "_batch") for edge in ("begin", "end")),
+)  # fmt: skip
+_CALL_USERS_CODE = {"LambdaCallback", "LearningRateScheduler"}
+
+
+def flatten(callbacks: Any) -> Iterator[Any]:
+    if "CallbackList" in objects.keras_bases(type(callbacks)):
+        callbacks = callbacks.callbacks
+    if isinstance(callbacks, dict):
+        callbacks = [callbacks[name] for name in sorted(callbacks)]
+    if isinstance(callbacks, (list, tuple)):
+        for item in callbacks:
+            yield from flatten(item)
+    elif callbacks is not None:
+        yield callbacks
+
+
+def arrange(adapter: Adapter, callbacks: Any) -> tuple[list[Any], list[Any]]:
+    """The list that the worker gets, and the callbacks that its stand-ins refer to."""
+    travelling: list[Any] = []
+    staying: list[Any] = []
+    for callback in flatten(callbacks):
+        cls = type(callback)
+        if not hasattr(callback, "set_model"):
+            raise SafefitError(f"`callbacks` holds a {cls.__name__}, which is no Keras callback.")
+        if objects.is_keras_module(cls.__module__) and cls.__name__ not in _CALL_USERS_CODE:
+            travelling.append(callback)
+            continue
+        hooks = tuple(hook for hook in HOOKS if _defines(adapter, callback, hook))
+        is_viewer = _is_viewer(callback)
+        if (
+            is_viewer
+            and cls.__name__ == "RCallback"
+            and not _frontend.r_host().viewer_is_watched(r_code.capsule_of(callback.r_on_epoch_end))
+        ):
+            continue
+        travelling.append(SessionCallback(len(staying), cls.__name__, hooks, is_viewer))
+        staying.append(callback)
+    return travelling, staying
+
+
+def _defines(adapter: Adapter, callback: Any, hook: str) -> bool:
+    method = getattr(callback, hook, None)
+    if method is None or getattr(method, "__func__", None) is getattr(adapter.callbacks.Callback, hook):
+        return False
+    # The R package keras fills every hook, most of them with an empty function.
+    in_r = getattr(callback, f"r_{hook}", None)
+    if r_code.is_r_function(in_r) and hook != "on_train_begin":
+        return not _frontend.r_host().is_empty_function(r_code.capsule_of(in_r))
+    return True
+
+
+def _is_viewer(callback: Any) -> bool:
+    """Whether it is the metrics callback that the R packages add by themselves."""
+    in_r = getattr(callback, "r_on_epoch_end", None)
+    if r_code.is_r_function(in_r):
+        return bool(_frontend.r_host().is_viewer(r_code.capsule_of(in_r)))
+    return type(callback).__name__ == "ViewMetricsCallback"
+
+
+def csv_sizes(callbacks: list[Any]) -> list[int]:
+    """How much each CSVLogger has written, which is where a later attempt must cut its file."""
+    files = [c.filename for c in callbacks if "CSVLogger" in objects.keras_bases(type(c))]
+    return [os.path.getsize(file) if os.path.isfile(file) else 0 for file in files]

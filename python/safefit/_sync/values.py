@@ -1,0 +1,61 @@
+"""The values of a mirror's variables, keyed by node number."""
+
+from __future__ import annotations
+
+import pickle
+from typing import Any, Dict, Iterable
+
+from .._backends import Backend, owner_of
+from .._graph.mirror import Mirror
+from .._keras import objects
+
+Values = Dict[int, Any]
+
+
+def _backend(variable: Any) -> Backend:
+    backend = owner_of(type(variable))
+    assert backend
+    return backend
+
+
+def read(mirror: Mirror, numbers: Iterable[int] | None = None) -> Values:
+    chosen = mirror.variables if numbers is None else numbers
+    values = {number: _backend(mirror.variables[number]).read(mirror.variables[number]) for number in chosen}
+    return {number: value for number, value in values.items() if value is not None}
+
+
+def write(mirror: Mirror, values: Values) -> None:
+    for number, value in values.items():
+        _backend(mirror.variables[number]).write(mirror.variables[number], value)
+
+
+def names(mirror: Mirror) -> dict[int, str]:
+    return {number: objects.variable_name(v) for number, v in mirror.variables.items()}
+
+
+def same(a: Any, b: Any) -> bool:
+    if a is None or b is None or a.shape != b.shape:
+        return a is b
+    if a.dtype == object:
+        return bool((a == b).all())
+    return bool(a.__array_interface__ == b.__array_interface__ or a.tobytes() == b.tobytes())
+
+
+def write_all(mirror: Mirror, values: Values) -> None:
+    try:
+        write(mirror, values)
+    except KeyboardInterrupt:
+        write(mirror, values)  # Half a model is worse than a late stop.
+        raise
+
+
+def changed(now: Values, before: Values) -> Values:
+    return {number: value for number, value in now.items() if not same(value, before.get(number))}
+
+
+def packed(values: Values) -> bytes:
+    return pickle.dumps(values, 5) if values else b""
+
+
+def unpacked(data: bytes) -> Values:
+    return pickle.loads(data) if data else {}

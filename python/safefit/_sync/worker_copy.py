@@ -1,0 +1,203 @@
+"""The worker's copy of the user's model, and the state that goes with it."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+from pathlib import Path
+from typing import Any, Callable, ContextManager, Iterator
+
+from .. import _frontend
+from .._graph import paths
+from .._graph.mirror import Mirror
+from .._graph.nodes import ForeignNode
+from .._keras import Adapter
+from .._keras.objects import is_keras_module
+from .._protocol.messages import Changes, Doubted, Report, Reuse, Warned
+from .._store import directory, model_files, snapshot
+from . import values
+from .randomness import Randomness
+
+
+class ModelMismatch(Exception):
+    """The worker's copy is not the user's model, or could not be made into it again."""
+
+
+class Overrides:
+    """Attributes that differ in the worker alone, and must not flow back to the user's objects."""
+
+    def __init__(self) -> None:
+        self._swapped_out: list[tuple[Any, str, list[Any]]] = []
+
+    def make(self, target: Any, change: Callable[[], Any]) -> Any:
+        before = dict(vars(target))
+        result = change()
+        changed = (name for name in before if vars(target)[name] is not before[name])
+        self._swapped_out += [(target, name, [before[name]]) for name in changed]
+        return result
+
+    def _swap(self) -> None:
+        for target, name, other in self._swapped_out:
+            vars(target)[name], other[0] = other[0], vars(target)[name]
+
+    @contextlib.contextmanager
+    def lifted(self) -> Iterator[None]:
+        self._swap()
+        try:
+            yield
+        finally:
+            self._swap()
+
+
+class WorkerCopy:
+    def __init__(
+        self,
+        folder: Path,
+        adapter: Adapter,
+        tell: Callable[[Report], None],
+        reused: WorkerCopy | None,
+        reuse: Reuse | None,
+    ) -> None:
+        self.run, self.adapter, self._tell = str(folder), adapter, tell
+        self._has_work_at_stake = reused is not None
+        job = folder / directory.JOB
+        state = snapshot.load(job / model_files.STATE, with_base=not reused)
+        self.details = state.details
+        self.model: Any
+        self.overrides: Overrides
+        self.mirror: Mirror
+        self.draws: dict[str, bool] = reused.draws if reused else {}
+        if not (reused and reuse and reuse.is_latest):
+            self._forget_last_job()
+        if reused and reuse:
+            self.model, self.overrides = reused.model, reused.overrides
+            self.mirror = reused.mirror.renumbered(reuse.numbers)
+            if not reuse.is_latest:
+                self.mirror.revert(only=[n for n in self.mirror.nodes if issubclass(type(n), ForeignNode)])
+        else:
+            self.mirror, self.overrides = Mirror(strict=False), Overrides()
+            self.model, _ = self.mirror.receive((job / model_files.STRUCTURE).read_bytes())
+            self._verify()
+        self.callbacks, state_of_keras, custom = self.mirror.receive((job / model_files.CALL).read_bytes())
+        self.adapter.write_globals(state_of_keras)
+        self.adapter.custom_objects().update(custom)
+        values.write(self.mirror, state.values)
+        self.randomness = Randomness(self.adapter, with_r=_frontend.current().r is not None)
+        self.randomness.apply(self.details["random"])
+        if self.details["max_steps"]:
+            self.adapter.backend.ensure_seed()  # Trials that are compared must shuffle alike.
+        self._stem_mirror = self.mirror.copy()
+        self._stem: list[bytes] = []
+        self._stem_is_final = self._has_spoken = False
+        self.resumed = self._load_checkpoint(folder / directory.CHECKPOINT)
+
+    def _forget_last_job(self) -> None:
+        """Nothing of an earlier job may bear on this one, or hold its memory."""
+        if _frontend.current().r:
+            _frontend.r_host().clear_globals()
+        self.adapter.name_counts().clear()
+        self.adapter.custom_objects().clear()
+        gc.collect()
+
+    def _verify(self) -> None:
+        expected, actual = self.details["description"], self.adapter.describe(self.model)
+        for aspect in expected:
+            if expected[aspect] != actual[aspect]:
+                pairs = zip([*expected[aspect], None], [*actual[aspect], None])
+                theirs, ours = next(pair for pair in pairs if pair[0] != pair[1])
+                raise ModelMismatch(
+                    f"The worker's copy of the model differs from yours in its {aspect}: "
+                    f"{ours} instead of {theirs}. It was not trained; `safe_run()` can build and "
+                    "train the model in the worker instead."
+                )
+
+    def _load_checkpoint(self, path: Path) -> snapshot.Snapshot | None:
+        if not path.exists():
+            return None
+        checkpoint = snapshot.load(path)
+        self._stem = checkpoint.details["changes"]
+        for message in self._stem:
+            self.adapter.adopt_globals(self.mirror.receive(message))
+        values.write(self.mirror, checkpoint.values)
+        self._stem_mirror = self.mirror.copy()
+        self._origin = list(self._stem)
+        return checkpoint
+
+    def changes_for_session(self, *, look: bool = True, root: Any = None) -> Changes:
+        with self.overrides.lifted():
+            objects = self.send(self.mirror, root) if look else None
+        return Changes(self.tell_origin(), objects, self.randomness.changes())
+
+    def tell_origin(self) -> list[bytes] | None:
+        """The first message of an attempt says where it started, since the session may be ahead."""
+        has_spoken, self._has_spoken = self._has_spoken, True
+        return None if has_spoken else (self._origin if self.resumed else [])
+
+    def send(self, mirror: Mirror, root: Any = None) -> bytes:
+        """What cannot go back is refused while little would be lost by that, and warned of after."""
+        message = mirror.send(root)
+        losses, mirror.left_behind = mirror.left_behind, []
+        for lost in losses:
+            where = lost.subject or paths.describe(lost.culprit, self.model, "model")
+            if not where or type(lost.culprit).__name__ == "FuncGraph":
+                continue
+            problem = f"{where} is {lost.description}, which cannot be brought back from the worker."
+            if lost.description == "an iterator":
+                self._tell(Doubted(f"{where} is an iterator, which has moved on in the worker alone"))
+            elif self._has_work_at_stake:
+                self._tell(Warned(f"{problem} Your model has the training, but not that."))
+            else:
+                raise ModelMismatch(f"{problem} The model is unchanged. Build and fit it in `safe_run()`.")
+        return message
+
+    def check_first_step(self, talking: ContextManager[Any]) -> None:
+        """The user's own layers have been built by now."""
+        layers = () if self._has_work_at_stake else self.model._flatten_layers()
+        if not all(is_keras_module(type(layer).__module__) for layer in layers):
+            with talking, self.overrides.lifted():
+                self.send(self.mirror.copy())
+        self._has_work_at_stake = True
+
+    def take_changes(self, message: bytes) -> Any:
+        optimizer = getattr(self.model, "optimizer", None)
+        with self.overrides.lifted():
+            root = self.mirror.receive(message)
+        if getattr(self.model, "optimizer", None) is not optimizer:
+            self.model.make_train_function(force=True)
+        return root
+
+    def save_checkpoint(self, path: Path, details: dict[str, Any], *, durable: bool) -> None:
+        snapshot.save(path, *self._since_start(details), durable=durable)
+        self._has_work_at_stake = True
+
+    def _since_start(self, details: dict[str, Any]) -> tuple[snapshot.Snapshot, dict[int, str]]:
+        """The first message holds what the first epoch built, and is kept, so that later checkpoints
+        have little to pickle."""
+        self.adapter.backend.settle(self.model)
+        mirror = self._stem_mirror.copy()
+        with self.overrides.lifted():
+            changes = [*self._stem, self.send(mirror, self.adapter.read_globals())]
+        if not self._stem_is_final:
+            self._stem_mirror, self._stem, self._stem_is_final = mirror, changes, True
+        return self._snapshot(mirror, {**details, "changes": changes})
+
+    def result(
+        self, details: dict[str, Any], *, finished: bool, since: values.Values | None = None
+    ) -> tuple[snapshot.Snapshot, dict[int, str]]:
+        """It leaves out the values that are still as in `since`, unless the session has seen others."""
+        if not finished:
+            # The session may have stopped halfway through a message, so this one stands alone.
+            return self._since_start({**details, "origin": []})
+        self.adapter.backend.settle(self.model)
+        since = None if self._has_spoken else since
+        origin = self.tell_origin()
+        with self.overrides.lifted():
+            changes = [self.send(self.mirror, self.adapter.read_globals())]
+        details = {**details, "origin": origin, "changes": changes, "only_changes": since is not None}
+        return self._snapshot(self.mirror, details, since)
+
+    def _snapshot(
+        self, mirror: Mirror, details: dict[str, Any], since: values.Values | None = None
+    ) -> tuple[snapshot.Snapshot, dict[int, str]]:
+        now = values.changed(values.read(mirror), since or {})
+        return snapshot.Snapshot(now, {**details, "random": self.randomness.state()}), values.names(mirror)

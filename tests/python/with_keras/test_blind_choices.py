@@ -1,0 +1,122 @@
+"""What Keras decides from the devices is the same in a worker as in a session that sees the GPU.
+
+No GPU is needed: Keras' own questions about the devices are answered as one would answer them.
+"""
+
+import os
+import sys
+
+import pytest
+import safefit
+import tensorflow as tf
+from models import is_keras3, small
+from safefit._backends import BACKENDS
+from safefit._calls import interception
+from safefit._calls.model_call import adapter_of
+from safefit._os import environment, gpu
+
+
+@pytest.fixture
+def see_gpu(monkeypatch):
+    def see():
+        devices = [tf.config.PhysicalDevice(f"/physical_device:{kind}:0", kind) for kind in ("CPU", "GPU")]
+
+        def listed(device_type=None):
+            return [device for device in devices if device_type in (None, device.device_type)]
+
+        for config in (tf.config, tf.compat.v2.config):
+            for name in ("list_physical_devices", "list_logical_devices", "get_visible_devices"):
+                monkeypatch.setattr(config, name, listed)
+
+    return see
+
+
+@pytest.fixture
+def blind():
+    def build(make):
+        interception.note_hidden_gpu(True)
+        try:
+            return make()
+        finally:
+            interception.note_hidden_gpu(False)
+
+    return build
+
+
+@pytest.mark.filterwarnings("ignore:Model doesn't support `jit_compile=True`")
+@pytest.mark.parametrize("jit_compile", ["auto", True, False])
+@pytest.mark.parametrize(
+    ("layer", "options", "takes_xla"),
+    [
+        ("LSTM", {}, False),
+        ("GRU", {}, False),
+        ("GRU", {"reset_after": False}, True),
+        ("LSTM", {"activation": "relu"}, True),
+        ("LSTM", {"use_cudnn": False}, True),
+        ("SimpleRNN", {}, True),
+    ],
+)
+def test_xla_beside_recurrent_layers(keras3, blind, see_gpu, layer, options, takes_xla, jit_compile):
+    def make():
+        layers = keras3.layers
+        recurrent = keras3.Sequential([getattr(layers, layer)(2, **options)])
+        return small(keras3, layers.Reshape((4, 2)), recurrent, jit_compile=jit_compile)
+
+    model = blind(make)
+    see_gpu()
+    adapter_of(model).choose_again(model)
+    assert model.jit_compile == make().jit_compile == (takes_xla and bool(jit_compile))
+
+
+def test_a_saved_model_does_not_keep_the_blind_choice(keras3, blind, see_gpu, tmp_path):
+    blind(lambda: small(keras3)).save(tmp_path / "model.keras")
+    see_gpu()
+    assert keras3.saving.load_model(tmp_path / "model.keras").jit_compile
+
+
+@pytest.mark.parametrize("has_gpu", [True, False])
+@pytest.mark.parametrize("options", [{}, {"jit_compile": False}])
+def test_xla_in_keras_2_optimizers(keras, blind, see_gpu, has_gpu, options):
+    if is_keras3(keras) or not hasattr(keras.optimizers.Adam(), "jit_compile"):
+        pytest.skip("needs Keras 2.11 to 2.x")
+    model = blind(lambda: small(keras, optimizer=keras.optimizers.Adam(**options)))
+    if has_gpu:
+        see_gpu()
+    adapter_of(model).set_xla_of_optimizer(model.optimizer, None)
+    assert model.optimizer.jit_compile == keras.optimizers.Adam(**options).jit_compile
+    assert model.optimizer.jit_compile == (has_gpu and not options)
+
+
+@pytest.mark.parametrize(("later", "expected"), [(None, "2"), ("-1", "-1"), ("", ""), ("0", "0")])
+def test_a_choice_made_after_hiding_stands(later, expected):
+    env = {"CUDA_VISIBLE_DEVICES": "2"}
+    environment.hide_gpu(env)
+    env.update({} if later is None else {"CUDA_VISIBLE_DEVICES": later})
+    assert environment.for_worker(env, {})["CUDA_VISIBLE_DEVICES"] == expected
+
+
+@pytest.mark.slow
+def test_choosing_no_gpu_through_tensorflow_keeps_the_worker_off_it():
+    def choose():
+        del os.environ["SAFEFIT_GUARD"]
+        safefit.safe_mode()
+        import tensorflow as tf
+
+        before = BACKENDS["tensorflow"].chosen_device()
+        tf.config.set_visible_devices([], "GPU")
+        return before, BACKENDS["tensorflow"].chosen_device()
+
+    assert safefit.safe_run(choose) == (None, "cpu")
+
+
+@pytest.mark.parametrize(("version", "can_use_it"), [("2.10.1", True), ("2.11.0", False), ("2.20.0", False)])
+def test_windows_has_a_gpu_only_for_tensorflow_up_to_2_10(version, can_use_it, tmp_path, monkeypatch):
+    (tmp_path / "System32").mkdir()
+    (tmp_path / "System32" / "nvcuda.dll").touch()
+    (tmp_path / f"tensorflow-{version}.dist-info").mkdir()
+    (tmp_path / f"tensorflow-{version}.dist-info" / "METADATA").write_text(f"Version: {version}\n")
+    monkeypatch.setitem(os.environ, "SYSTEMROOT", str(tmp_path))
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
+    monkeypatch.setattr(gpu, "_DRIVER_FILES", ())
+    monkeypatch.setattr(gpu, "_has_cuda_on_windows", gpu._has_cuda_on_windows.__wrapped__)
+    assert gpu.has_driver({}) == can_use_it

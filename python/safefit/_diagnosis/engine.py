@@ -68,7 +68,10 @@ def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosi
     if ending in _NATIVE_ENDINGS:
         candidates = [r for r in candidates if not _was_survived(r, findings)]
     candidates += _from_circumstances(evidence, ending) if failed else []
-    error = text.own_error(findings.tail) if failed and _may_have_raised(findings, evidence, ending) else None
+    may_have_raised = failed and _may_have_raised(findings, evidence, ending)
+    error = text.own_error(findings.tail) if may_have_raised else None
+    if may_have_raised and "gpu-demanded" not in findings.lines:
+        candidates = _after_a_mistake(candidates, findings)
     if error and not any(r.rank > 2 or r.raised for r in candidates):
         findings = findings._replace(lines={**findings.lines, _ANY_ERROR.id: [error]})
         candidates.append(_ANY_ERROR)
@@ -94,7 +97,6 @@ def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosi
     if verdict.cause == "unknown":
         suspects += _guesses(matched, evidence, ending, has_gpu)
     about = knowledge("causes")[verdict.cause]
-    remedies = about.get("remedies", []) if verdict.remedies is None else verdict.remedies
     summary = verdict.summary or about["summary"]
     is_sure = evidence.failed is not None or evidence.exit_status is not None or text.ends_well(findings.tail)
     decisive = [*findings.lines.get(verdict.id, []), *shown]
@@ -106,7 +108,7 @@ def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosi
         harmless=[line for line in dict.fromkeys(harmless) if line not in blamed],
         suspects=[cause for cause in dict.fromkeys(suspects) if cause != verdict.cause],
         advice=advice.steps(verdict, decisive, findings, dialect, in_session=evidence.in_session),
-        remedies=[] if evidence.in_session else list(remedies),
+        remedies=[] if evidence.in_session else list(_remedies(verdict)),
         caution=verdict.caution or about.get("caution"),
     )
 
@@ -116,6 +118,22 @@ def _weighed(rule: Rule, findings: Findings, ignored: str) -> Rule:
     is_quotable = rule.cause in (*_RAISED_CAUSES, "library-conflict") and not rule.survivable
     is_quoted = is_quotable and all(text.is_warning(s) or s in ignored for s in findings.lines[rule.id])
     return rule._replace(rank=min(rule.rank, 1), confidence="low") if is_quoted else rule
+
+
+def _after_a_mistake(candidates: list[Rule], findings: Findings) -> list[Rule]:
+    """A fault that the run went on from is only a suspect, or its remedies would retry a mistake."""
+    error = text.plain_error(findings.tail)
+    if error is None:
+        return candidates
+    in_error = scan([error]).lines
+    curable = [rule for rule in candidates if rule.id and _remedies(rule)]
+    if any(rule.id in in_error for rule in curable):
+        return candidates
+    return [r._replace(rank=min(r.rank, 1), raised=False) if r in curable else r for r in candidates]
+
+
+def _remedies(rule: Rule) -> list[dict[str, Any]]:
+    return knowledge("causes")[rule.cause].get("remedies", []) if rule.remedies is None else rule.remedies
 
 
 def _may_have_raised(findings: Findings, evidence: Evidence, ending: str | None) -> bool:

@@ -53,7 +53,7 @@ cuda-library-missing:
   source: 'TensorFlow: stream_executor/platform/default/dso_loader.cc'
   example: 'Could not load dynamic library ''libcusolver.so.11''; dlerror: not found'
 - id: gpu-skipped
-  says: [Cannot dlopen some GPU libraries]
+  says: [Cannot dlopen some GPU libraries, Cannot dlopen all CUDA libraries]
   summary: TensorFlow skipped the GPU, because CUDA libraries are missing.
   survivable: true
   rank: 2
@@ -87,6 +87,11 @@ cuda-library-missing:
   - DNN library is not found
   - Could not find cudnnCreate in cudnn DSO
   - cudaGetErrorString symbol not found
+  - cudnnGetErrorString symbol not found
+  - cudaGetErrorName symbol not found
+  - cuDNN could not be found or could not be loaded
+  - CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED
+  - CUDNN_STATUS_RUNTIME_PREREQUISITE_MISSING
   summary: TensorFlow cannot find a cuDNN that it can use.
   confidence: medium
   source: 'TensorFlow: core/kernels/conv_ops.cc'
@@ -113,6 +118,11 @@ cuda-version-mismatch:
   - version libcudnn_
   - version libcublas
   - version `libcu
+  - 'undefined symbol: cusparse'
+  - 'undefined symbol: cusolver'
+  - 'undefined symbol: cuda'
+  - 'undefined symbol: nccl'
+  - entry point cu
   summary: CUDA libraries from different releases are mixed.
   rank: 10
   source: The system loader
@@ -137,6 +147,14 @@ cuda-version-mismatch:
   suspects: [gpu-out-of-memory, cuda-library-missing, driver-problem]
   source: 'XLA: service/gpu/gpu_compiler.cc, and JAX: jaxlib/gpu/gpu_kernel_helpers.cc'
   example: 'FAILED_PRECONDITION: DNN library initialization failed. Look at the errors above for more details.'
+- id: no-algorithm-list
+  says: [GetConvolveAlgorithms(, GetConvolveBackward]
+  summary: cuDNN did not start. In the releases that abort here, it is usually of the wrong version.
+  rank: 4
+  confidence: medium
+  suspects: [gpu-out-of-memory]
+  source: 'TensorFlow before 1.9: core/kernels/conv_ops.cc'
+  example: 'F conv_ops.cc:1] Check failed: stream->parent()->GetConvolveAlgorithms(&algorithms)'
 - id: memory-to-spare
   says: ['Memory usage:']
   after: cudnnhandle.*
@@ -165,6 +183,9 @@ driver-problem:
   - driver version is insufficient
   - cudaErrorInsufficientDriver
   - Possibly insufficient driver version
+  - usually caused by stale driver version
+  - CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER
+  - driver on your system is too old
   summary: The NVIDIA driver is older than this CUDA needs.
   survivable: true
   rank: 6
@@ -196,6 +217,9 @@ driver-problem:
   says:
   - Could not retrieve CUDA device attribute
   - 'failed call to cuDevicePrimaryCtxRetain: CUDA_ERROR_UNKNOWN'
+  - could not find cuDevice
+  - in libcuda DSO
+  - Failed to load CUDA missing symbol
   summary: The driver cannot answer a basic question about the GPU, and is probably too old.
   rank: 7
   source: 'XLA: stream_executor/cuda/cuda_driver.cc'
@@ -209,6 +233,13 @@ driver-problem:
   - 'cudaGetDevice() failed. Status: initialization error'
   - 'cudaGetDevice() failed. Status: unknown error'
   - 'CUDA_ERROR_INVALID_DEVICE: invalid device ordinal'
+  - CUDA-capable device(s) is/are busy
+  - 'nvml error: driver'
+  - 'nvidia-container-cli: initialization error'
+  - couldn't communicate with the NVIDIA driver
+  - Failed to initialize NVML
+  - could not retrieve CUDA device count
+  - 'cudaGetDevice() failed. Status: system'
   after: (?<!cuinit:)
   summary: The driver does not let this process use the GPU.
   rank: 6
@@ -328,7 +359,6 @@ gpu-out-of-memory:
 - id: cuda-oom
   says:
   - CUDA_ERROR_OUT_OF_MEMORY
-  - Out of memory while trying to allocate
   - 'Status: out of memory'
   - cudaErrorMemoryAllocation
   - Failed to allocate request for
@@ -348,6 +378,15 @@ gpu-out-of-memory:
   - '] Chunk at'
   - '] InUse at'
   - Sum Total of in-use chunks
+  - out of device memory
+  - cuMemAlloc failed to allocate
+  - Failed to CUDA malloc
+  - Failed to CUDA calloc
+  - Failed to allocate scratch
+  - Failed to allocate work
+  - Failed to allocate memory for convolution redzone
+  - 'Total Chunks:'
+  - Out of memory while trying
   rank: 5
   source: 'CUDA driver API: CUresult'
   example: 'failed to allocate 2.00G from device: CUDA_ERROR_OUT_OF_MEMORY'
@@ -373,6 +412,10 @@ gpu-out-of-memory:
   - solverDnCreate
   - BlasCreate(
   - failed to create cublasLt handle
+  - Failed to create cuBlas instance
+  - Failed to set cuDNN stream
+  - Failed to make cuFFT
+  - CUBLAS_STATUS_NOT_INITIALIZED
   summary: cuDNN or cuBLAS could not start, which usually means that no GPU memory was left for it.
   rank: 5
   confidence: medium
@@ -394,7 +437,6 @@ gpu-out-of-memory:
   - No BLAS support
   - No BLAS for stream
   - No algorithm worked!
-  - GetConvolveAlgorithms(
   summary: cuDNN or cuBLAS could not start, which usually means that no GPU memory was left for it.
   rank: 4
   confidence: medium
@@ -482,6 +524,14 @@ host-out-of-memory:
   - memory allocation failed for
   - exceeded the memory limit
   - Could not allocate ndarray
+  - Failed to allocate host memory
+  - Failed to allocate buffer for Literal
+  - Unable to allocate section memory
+  - 'LLVM ERROR: out of memory'
+  - não é possível alocar vetor
+  - could not allocate memory (
+  - Memory cgroup out of memory
+  - Couldn't allocate memory
   then: (?!.{0,4}instatictls)
   rank: 6
   source: Python, NumPy, R and the system
@@ -588,6 +638,17 @@ gpu-runtime-fault:
   - CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES
   - NCCL operation nccl
   - failed to launch on the GPU
+  - failed to run cuBLAS routine
+  - failed to run cublasLtMatmul
+  - Failed initializing math mode
+  - CUFFT_EXEC_FAILED
+  - CUSOLVER_STATUS_EXECUTION_FAILED
+  - CUBLAS_STATUS_MAPPING_ERROR
+  - Failed to instantiate CUDA graph
+  - Failed to update CUDA graph
+  - node to a CUDA graph
+  - cuDNN CTCLoss launch failure
+  - CUDA error encountered at
   rank: 5
   confidence: medium
   suspects: [gpu-out-of-memory, cuda-version-mismatch]
@@ -609,19 +670,24 @@ gpu-runtime-fault:
   suspects: [driver-problem, cuda-version-mismatch]
   source: 'XLA: stream_executor/cuda'
   example: 'F cuda_driver.cc:1] Check failed: CUDA_SUCCESS == cuCtxSetCurrent(context)'
-- id: cudnn-status
-  says:
-  - CUDNN_STATUS_INTERNAL_ERROR
-  - CUDNN_STATUS_BAD_PARAM
-  - CUDNN_STATUS_NOT_SUPPORTED
-  - CUBLAS_STATUS_NOT_SUPPORTED
-  - CUDA_ERROR_INVALID_VALUE
-  - CUDA_ERROR_INVALID_CONTEXT
+- id: cuda-file
+  says: [cuda_dnn.cc, cuda_blas.cc, cuda_driver.cc, cuda_executor.cc, cuda_gpu_executor.cc, gpu_util.cc, gpu_event_mgr.cc]
+  after: f\d{6}:\d\d:[\d.]+|(:|^)f[\w:./\\-]*[/\\]
+  summary: TensorFlow aborted in its code that calls CUDA.
+  rank: 3
+  confidence: low
+  suspects: [driver-problem, cuda-version-mismatch]
+  source: 'XLA: stream_executor/cuda, in a fatal line'
+  example: 'F0000 00:00:1.0 1 cuda_dnn.cc:12] Unsupported layout'
+- id: cuda-status
+  says: [CUDNN_STATUS_, CUBLAS_STATUS_, CUSOLVER_STATUS_, CUSPARSE_STATUS_, CUDA_ERROR_]
+  after: (?<!cuinit:)
+  then: internal_error|bad_param|not_supported|invalid_(value|context|handle)|unknown|deinitialized|context_is
   summary: CUDA, cuDNN or cuBLAS could not run an operation.
   rank: 2
   confidence: low
   suspects: [gpu-out-of-memory, cuda-version-mismatch]
-  source: 'CUDA, cuDNN and cuBLAS: status codes'
+  source: 'CUDA and its libraries: status codes'
   example: 'E dnn.cc:1] CUDNN_STATUS_BAD_PARAM'
 illegal-instruction:
 - id: missing-instructions
@@ -699,6 +765,23 @@ graph-compiler-failure:
   remedies: [{grappler: false}]
   source: 'TensorFlow: core/grappler. Recent releases log a file without its folder'
   example: 'F0000 00:00:1.0 1 constant_folding.cc:12] Check failed: node'
+- id: grappler-frame
+  says: ['tensorflow::grappler::', _ZN10tensorflow8grappler]
+  after: 0x[0-9a-f]{5}.*|\.so[\d.]*\(
+  summary: The crash was inside Grappler, TensorFlow's graph optimizer.
+  confidence: medium
+  remedies: [{grappler: false}]
+  source: 'TensorFlow: core/grappler, in a native stack trace'
+  example: '#3 0x00007f83846fba36 in tensorflow::grappler::MetaOptimizer::Optimize()'
+- id: xla-frame
+  says: ['xla::HloPass', 'Compiler::RunHloPasses', 'Compiler::RunBackend', 'XlaCompiler::Compile', 'mlir::PassManager::run']
+  after: 0x[0-9a-f]{5}.*
+  summary: The crash was inside XLA, while it compiled the model.
+  rank: 4
+  confidence: medium
+  remedies: [{xla: false}]
+  source: XLA and MLIR, in a native stack trace
+  example: '@ 0x7f83846fba36  xla::HloPassPipeline::Run()'
 - id: xla-file
   says:
   - hlo_
@@ -1026,6 +1109,13 @@ library-conflict:
   - Couldn't find field google.protobuf
   - Couldn't build proto file
   - keyword argument 'serialized_options'
+  - GeneratedDatabase()->Add
+  - generated_database_->Add
+  - conflicts with the existing symbol
+  - google::protobuf::FatalException
+  - from 'google.protobuf
+  - Detected mismatched Protobuf
+  - Conflict register for file
   then: (?!.{0,80}isexactlyone)
   summary: The installed protobuf does not suit TensorFlow.
   rank: 7
@@ -1052,12 +1142,23 @@ library-conflict:
   - Another metric with the same name already exists
   - Cannot register 2 metrics with the same name
   - context was not created by the StreamExecutor
+  - RegisterAlreadyLocked
+  - Duplicate registration of device factory
+  - Two session factories are being registered
+  - 'generic_type: type'
+  - inconsistency in registered CommandLine options
+  - Multiple OpKernel registrations match
+  - Registering two gradient with name
   summary: Two copies or versions of one library were loaded.
   rank: 7
   source: 'LLVM, and TensorFlow: core/lib/monitoring'
   example: 'CommandLine Error: Option ''help-list'' registered more than once!'
 - id: hdf5
-  says: [HDF5 library version mismatched, cannot allocate memory in static TLS block]
+  says:
+  - HDF5 library version mismatched
+  - cannot allocate memory in static TLS block
+  - cannot load any more object with static TLS
+  - MKL FATAL ERROR
   rank: 8
   source: HDF5, and the GNU loader
   example: Warning! ***HDF5 library version mismatched error***
@@ -1130,6 +1231,25 @@ python-environment:
   - PackagesNotFoundError
   - requires jaxlib
   - This version of TensorFlow Probability requires
+  - is not available for package
+  - compilation failed for package
+  - had non-zero exit status
+  - compilation terminated.
+  - is not an exported object from
+  - is already loaded, but
+  - however version
+  - No solution found when resolving
+  - Failed building wheel for
+  - subprocess-exited-with-error
+  - externally-managed-environment
+  - CondaHTTPError
+  - CondaValueError
+  - EnvironmentNotWritableError
+  - Could not install packages due to
+  - requires a different Python
+  - TensorFlow not installed, please
+  - Error loading Python module
+  - .onLoad failed in
   summary: A package is missing, or of a version that does not go with the others.
   source: R, reticulate, pip and JAX
   example: jaxlib is version 0.4.1, but this version of jax requires version >= 0.4.7.
@@ -1141,7 +1261,6 @@ python-environment:
   - Error in use_virtualenv
   - Error in use_condaenv
   - Error in py_install
-  - Error in python_config
   - Error in py_initialize
   - Error in initialize_python
   - Error in uv_get_or_create_env
@@ -1155,9 +1274,39 @@ python-environment:
   - Error in py_require
   - Unable to find conda environment
   - Python specified in RETICULATE_PYTHON
+  - Specified conda binary
+  - Specified version of python
+  - is not a Python virtualenv
+  - miniconda installation failed
+  - cannot install Miniconda
+  - failed to discover Python binary
+  - while checking for python architecture
+  - occurred while running conda command
+  - installation of pyenv failed
+  - could not locate 'pyenv'
+  - Unable to install TensorFlow on this platform
+  - only in a fresh R session
+  - cannot be changed after Python has
+  - another version of Python
+  - Error in py_resolve
+  - Error in miniconda_
+  - Error in pyenv_
+  - Error in ensure_python
+  - Error in python_
+  - Error in pip_
+  - init_fs_encoding
+  - 'Py_Initialize: Unable to'
   summary: R cannot make, find or start the Python environment.
   source: reticulate and the R package tensorflow
   example: 'Error in use_condaenv("tf") : not found'
+- id: install-step
+  says: [Error in, 'Error:']
+  after: (install_(keras|tensorflow|miniconda|python)|py_install|(virtualenv|conda)_(create|install))\([^()]*\)
+  summary: An installation step failed.
+  rank: 4
+  confidence: medium
+  source: R, where the error directly follows the call
+  example: 'install_keras() Error: invalid argument'
 - id: jax-backend
   says: ['RuntimeError: Unknown backend', 'RuntimeError: Unable to initialize backend']
   summary: JAX cannot start the backend that was asked for.
@@ -1207,29 +1356,48 @@ python-environment:
   source: 'Keras 3: layers/layer.py'
   example: 'ValueError: Only input tensors may be passed as positional arguments.'
 - id: api-moved
-  says:
-  - module 'tensorflow
-  - module 'keras
-  - module 'numpy
-  - module 'jax
-  - module 'ml_dtypes
-  - module 'tf_keras
-  - module 'tf.
-  - module 'h5py
-  - module 'scipy
-  - module 'collections
-  - module 'inspect
-  - module 'typing
-  - module 'enum
-  - module 'distutils
-  - module 'pkgutil
-  after: (?<!backend'tpu':)(?<!backend'rocm':)(?<!backend'cuda':)
-  then: '[\w.]*''hasnoattribute'
+  says: ["' has no attribute"]
+  after: (?<!backend'tpu':)(?<!backend'rocm':)(?<!backend'cuda':)module'(?!__main__)[\w.]+
   summary: The code was written for another version of this package.
   rank: 5
   confidence: medium
   source: Python
   example: 'AttributeError: module ''tensorflow'' has no attribute ''Session'''
+- id: private-attribute
+  says: [object has no attribute '_]
+  after: (?<!'nonetype')(?<!array')(?<!'list')(?<!'tuple')(?<!'dict')(?<!'int')(?<!'str')(?<!'float')
+  then: '[a-z]'
+  summary: One library needs an internal of another that is not there, so their versions probably do not go together.
+  rank: 4
+  confidence: medium
+  suspects: [model-or-data-error]
+  source: Python
+  example: 'AttributeError: ''Model'' object has no attribute ''_is_compiled'''
+- id: call-between-libraries
+  says: [() got an unexpected keyword argument, () got multiple values for, () takes, () missing]
+  # The last frame is a library's, and does not merely pass on the program's arguments or call its function.
+  after: -packages[^"]*",line\d+,in(?:(?!file"|raise|_fn\(|func\()[^*])*typeerror:[\w.]+
+  summary: One library calls another with arguments that it does not take, so their versions probably do not go together.
+  rank: 4
+  confidence: medium
+  suspects: [model-or-data-error]
+  source: Python, in a traceback
+  example: 'File "/site-packages/k/b.py", line 3, in f tf.nn.softmax(x, axis=1) TypeError: softmax() takes 1 argument'
+- id: renamed
+  says:
+  - unexpected keyword argument
+  - Keyword argument not understood
+  - Unrecognized keyword arguments
+  - Argument(s) not recognized
+  - object has no attribute
+  then: >-
+    (passedto\w+)?[:,'{\[(]*'(lr|decay|nb_\w+|samples_per_epoch|show_accuracy|border_mode|dim_ordering|keep_dims|period|ragged|groups|time_major|batch_input_shape|workers|use_multiprocessing|max_q\w+|require_flatten|sample_weight_mode|quantization_config|partition_info|predict_classes|predict_proba|\w+_generator|get_updates|reset_states|(out|in)bound_nodes)'
+  after: (?<!'nonetype')(?<!'tuple')(?<!'list')(?<!array')
+  summary: The code or the saved model uses a name from another version of Keras or TensorFlow.
+  rank: 4
+  confidence: medium
+  source: Keras 1 to 3, and TensorFlow 1 and 2
+  example: "TypeError: fit() got an unexpected keyword argument 'nb_epoch'"
 - id: api-removed
   says:
   - was removed in the NumPy 2
@@ -1246,10 +1414,16 @@ python-environment:
   - object has no attribute '_keras_
   - '''str'' object has no attribute ''decode'''
   - strided_slice:0) to a numpy array
-  - 'not recognized: {''lr'''
   - '''KerasHistory'' object has no attribute'
   - multiple values for keyword argument 'training'
   - KerasTensor cannot be used as input to a TensorFlow
+  - is not available in GraphDef version
+  - GraphDef-interpreting binary is up to date
+  - is not supported in TensorFlow 2
+  - is not available when using TensorFlow 2
+  - was a deprecated alias for
+  - unsupported pickle protocol
+  - Object arrays cannot be loaded when allow_pickle
   summary: The code or the saved model was made for another version of this package.
   confidence: medium
   source: NumPy, JAX, Keras, TensorFlow and Python
@@ -1284,6 +1458,18 @@ model-or-data-error:
   - Data cardinality is ambiguous
   - Negative dimension size
   - Input to reshape is a tensor with
+  - must be broadcastable
+  - required broadcastable shapes
+  - Shape must be rank
+  - Shapes must be equal rank
+  - Dimensions of inputs should match
+  - Cannot feed value of shape
+  - Cannot reshape a tensor with
+  - must be evenly divisible by filter depth
+  - Computed output size would be negative
+  - must have the same rank
+  - Cannot batch tensors with different shapes
+  - Can not squeeze dim
   summary: The data's shape is not what the model expects.
   rank: 5
   source: 'Keras and TensorFlow: shape checks'
@@ -1369,6 +1555,12 @@ model-or-data-error:
   - Table not initialized
   - is not a directory
   - ; Is a directory
+  - Failed to create a directory
+  - NewRandomAccessFile failed
+  - Failed to create a NewWriteableFile
+  - 'Failed to rename:'
+  - GetNext() failed because the iterator
+  - Could not find variable
   rank: 4
   confidence: medium
   source: 'TensorFlow and Keras: mistakes of the program, under a class that does not show it'
@@ -1597,6 +1789,15 @@ unknown:
   - double free or corruption
   - 'free(): invalid'
   - An error occurred while starting the kernel
+  - Process R killed
+  - munmap_chunk()
+  - corrupted size vs. prev_size
+  - corrupted double-linked list
+  - stack smashing detected
+  - Bus error
+  - received signal SIGSEGV
+  - terminating with uncaught exception
+  - terminating due to uncaught exception
   summary: The process died, and the log does not show why.
   rank: 0
   source: Jupyter, Colab, VS Code, RStudio and the system

@@ -16,7 +16,7 @@ _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FATAL = re.compile(
     r"\bF\d{4} [\d:.]+ +\d+ \S+:\d+\]|: F \S+:\d+\]|^F \S+:\d+\]|Check failed|Non-OK-status:|terminate called"
     r"|Fatal Python error|Windows fatal exception|\*\*\* caught |\*\*\* Error in |LLVM ERROR"
-    r"|: symbol lookup error: |MKL FATAL ERROR|LLVM Fatal Error",
+    r"|: symbol lookup error: |MKL FATAL ERROR|LLVM Fatal Error|^(?:frame )?#?\d+:? +0x[\da-f]{8,16} ",
     re.MULTILINE,
 )
 # What is followed by a fraction is a metric, such as "MeanSquaredError: 0.3".
@@ -30,9 +30,16 @@ _OTHER_FAILURE = re.compile(
     re.MULTILINE,
 )
 # These report that something below the program broke, or only pass on the failure of another process.
-_NOT_OWN = re.compile(
+_FROM_BELOW = re.compile(
     r"(?:Internal|Unknown|Aborted|Unavailable|Cancelled|DeadlineExceeded|System|CalledProcess|BrokenPipe|EOF"
-    r"|XlaRuntime|JaxRuntime)Error|(?i:internal|unknown|failed.precondition|resource.exhausted):|[Ss]afefit"
+    r"|XlaRuntime|JaxRuntime)Error|(?i:internal|unknown|failed.precondition|resource.exhausted):"
+)
+_NOT_OWN = re.compile(f"{_FROM_BELOW.pattern}|[Ss]afefit")
+# A fault of the GPU, a compiler or a plug-in does not come out as one of these unless its message says so.
+_PLAIN = re.compile(
+    r"(?:\w+\.)*(?:Value|Type|Key|Index|Name|Attribute|UnboundLocal|ZeroDivision|FileNotFound|Permission"
+    r"|Syntax|Recursion|Assertion|InvalidArgument|OperatorNotAllowedInGraph)Error|StopIteration"
+    r"|Error in |Error:(?!\s*\S+\.so\b)"  # cuDNN gives the loader's error in R's form.
 )
 _WARNING = re.compile(
     r"WARNING:|W\d{4} [\d:.]+ +\d+ \w+\.py:|(?:.{0,200}: )?\w+Warning: |Cause: |caused by: "
@@ -139,6 +146,16 @@ def own_error(text: str) -> str | None:
     if not errors or _NOT_OWN.search(text, errors[-1].start(), errors[-1].end() + 200):
         return None
     return shorten(errors[-1][0])
+
+
+def plain_error(text: str) -> str | None:
+    """All from the first error on, if each is of a kind that only a program's mistakes raise."""
+    text = _IGNORED.sub("", text)
+    errors = list(_EXCEPTION.finditer(text))
+    if not errors or not all(_PLAIN.match(text, error.start()) for error in errors):
+        return None
+    rest = text[errors[0].start() :]
+    return None if _FROM_BELOW.search(rest) else rest
 
 
 def ignored(text: str) -> str:

@@ -9,6 +9,7 @@ import pytest
 from safefit import SafefitError, diagnose
 from safefit._diagnosis import engine, text
 from safefit._diagnosis.diagnosis import Evidence
+from safefit._diagnosis.rules import all_rules
 from safefit._dialect import R
 
 LADDER = [{"xla": False}, {"grappler": False}, {"device": "cpu"}]
@@ -86,6 +87,19 @@ def test_a_failure_of_the_stack_has_a_cause_and_a_remedy(message, cause):
         ("major: 8 minor: 9\nInternal: Blas SGEMM launch failed : m=65536", "gpu-arch-unsupported"),
         ("major: 6 minor: 1\nInternal: Blas SGEMM launch failed : m=65536", "gpu-out-of-memory"),
         ("InvalidArgumentError: LossTensor is inf or nan : Tensor had NaN values", "non-finite-loss"),
+        ("CHECK failed: GeneratedDatabase()->Add(encoded_file_descriptor, size)", "library-conflict"),
+        ("F op.cc:165] Non-OK-status: RegisterAlreadyLocked(deferred_[i])", "library-conflict"),
+        ("nvidia-container-cli: initialization error: driver not loaded", "driver-problem"),
+        ("Check failed: s.ok() could not find cuDevice", "driver-problem"),
+        ("INTERNAL: Failed initializing math mode", "gpu-runtime-fault"),
+        ("frame #8: 0x000000010273df83 libtf.so`tensorflow::grappler::Fold()", "graph-compiler-failure"),
+        ("#0  0x00007ffea76664ef in ?? () from libcupti.so", "unknown"),
+        ("> install_keras(backend = 'jax')\nError in path.expand(path) : invalid", "python-environment"),
+        ("Error: Directory ~/env is not a Python virtualenv", "python-environment"),
+        ("AttributeError: module 'optax' has no attribute 'tree'", "python-environment"),
+        ("AttributeError: 'Sequential' object has no attribute 'predict_classes'", "python-environment"),
+        ("AttributeError: 'NoneType' object has no attribute '_inbound_nodes'", "model-or-data-error"),
+        ("TypeError: fit() got an unexpected keyword argument 'epohcs'", "model-or-data-error"),
         ("a.py:98: UserWarning: a.so: undefined symbol: _ZN3tsl\nKeyError: 'x'", "model-or-data-error"),
     ],
 )
@@ -137,6 +151,59 @@ def test_an_unknown_error_gets_the_ladder_only_beside_a_gpu(kind, remedies):
     found = raised(f"{kind}: something new", gpu_present=True)
     assert (found.confidence, found.remedies) == ("low", remedies)
     assert raised(f"{kind}: something new").remedies == []
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "ValueError: Shapes (None, 1) and (None, 3) are incompatible",
+        "KeyError: 'label'",
+        "Error in f(x) : object 'x' not found",
+        "tensorflow.python.framework.errors_impl.InvalidArgumentError: something new",
+    ],
+)
+def test_no_earlier_fault_gets_a_programs_mistake_retried(error):
+    faults = [r for r in all_rules() if r.cause != "none" and r.id != "gpu-demanded"]
+    survived = [r for r in faults if not text.has_fatal_line(r.example) and "Error" not in r.example]
+    retried = [
+        r.id for r in survived if raised(f"E a.cc:1] {r.example}\n{BAR}{error}\n", gpu_present=True).remedies
+    ]
+    assert retried == []
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "InvalidArgumentError: logits and labels must be broadcastable\ntf2xla conversion failed",
+        "UnknownError: Failed to rename: a.tmp to: a : Access is denied",
+        "FailedPreconditionError: Could not find variable dense/kernel",
+    ],
+)
+def test_a_mistake_in_the_words_of_the_stack_is_not_retried(error):
+    found = raised(error, gpu_present=True)
+    assert (found.cause, found.remedies) == ("model-or-data-error", [])
+
+
+@pytest.mark.parametrize(
+    "error",
+    ["InvalidArgumentError: No DNN in stream executor.", "UnknownError: new\nTypeError: in a handler"],
+)
+def test_an_error_that_follows_from_a_fault_leaves_it_the_cause(error):
+    assert raised(f"Loaded runtime CuDNN library: 8.0.5\n{error}\n").cause == "cuda-version-mismatch"
+
+
+@pytest.mark.parametrize(
+    ("frame", "cause"),
+    [
+        ('"/site-packages/keras/b.py", line 3, in f\n  tf.sum(x, keep=True)', "python-environment"),
+        ('"/site-packages/keras/b.py", line 3, in f\n  return g(*args, **kwargs)', "model-or-data-error"),
+        ('"train.py", line 3, in f\n  tf.sum(x, keep=True)', "model-or-data-error"),
+    ],
+)
+def test_who_passed_a_wrong_argument_tells_a_mismatch_from_a_mistake(frame, cause):
+    assert (
+        diagnose(f"File {frame}\nTypeError: sum() got an unexpected keyword argument 'keep'").cause == cause
+    )
 
 
 def test_an_error_in_the_users_generator_gets_no_ladder():

@@ -173,6 +173,7 @@ def _has_failed(findings: Findings, evidence: Evidence, ending: str | None, matc
     if evidence.exit_status is not None:
         return evidence.exit_status != 0
     faults = [rule for rule in matched if rule.cause != "none" and not rule.survivable]
+    faults = [r for r in faults if not all(text.falls_back(s, findings.tail) for s in findings.lines[r.id])]
     if text.ends_well(findings.tail):
         is_fatal = any(text.has_fatal_line(line) for rule in faults for line in findings.lines[rule.id])
     else:

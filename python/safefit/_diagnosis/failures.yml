@@ -96,6 +96,13 @@ cuda-library-missing:
   confidence: medium
   source: 'TensorFlow: core/kernels/conv_ops.cc'
   example: 'UNIMPLEMENTED: DNN library is not found.'
+- id: cudnn-not-loaded
+  says: [Unable to load cuDNN DSO, Unable to load cuBLAS DSO]
+  summary: TensorFlow could not load cuDNN or cuBLAS, which matters only with a GPU.
+  rank: 2
+  confidence: low
+  source: 'TensorFlow before 1.1: stream_executor/cuda'
+  example: I cuda_dnn.cc:1] Unable to load cuDNN DSO
 cuda-version-mismatch:
 - id: cudnn-version
   says: [Loaded runtime CuDNN library]
@@ -216,7 +223,6 @@ driver-problem:
 - id: device-attribute
   says:
   - Could not retrieve CUDA device attribute
-  - 'failed call to cuDevicePrimaryCtxRetain: CUDA_ERROR_UNKNOWN'
   - could not find cuDevice
   - in libcuda DSO
   - Failed to load CUDA missing symbol
@@ -230,8 +236,6 @@ driver-problem:
   - CUDA_ERROR_DEVICE_UNAVAILABLE
   - GPU is lost
   - fallen off the bus
-  - 'cudaGetDevice() failed. Status: initialization error'
-  - 'cudaGetDevice() failed. Status: unknown error'
   - 'CUDA_ERROR_INVALID_DEVICE: invalid device ordinal'
   - CUDA-capable device(s) is/are busy
   - 'nvml error: driver'
@@ -239,12 +243,27 @@ driver-problem:
   - couldn't communicate with the NVIDIA driver
   - Failed to initialize NVML
   - could not retrieve CUDA device count
-  - 'cudaGetDevice() failed. Status: system'
   after: (?<!cuinit:)
   summary: The driver does not let this process use the GPU.
   rank: 6
   source: 'CUDA driver API: CUresult'
   example: 'Status: all CUDA-capable devices are busy or unavailable'
+- id: no-context
+  says:
+  - failed call to cuDevicePrimaryCtxRetain
+  - failed call to cuCtxCreate
+  - failed initializing StreamExecutor for CUDA
+  - CUDA runtime implicit initialization on
+  - cudaGetDevice() failed
+  - cudaSetDevice() on GPU
+  - Failed to create CUDA context
+  - no supported devices found for platform CUDA
+  summary: CUDA could not start on the GPU. Another process may hold it, or the driver is at fault.
+  rank: 4
+  confidence: medium
+  suspects: [gpu-out-of-memory]
+  source: 'XLA: stream_executor/cuda, and TensorFlow: core/common_runtime/gpu/gpu_device.cc'
+  example: 'cudaSetDevice() on GPU:0 failed. Status: operation not permitted'
 gpu-arch-unsupported:
 - id: no-kernel-image
   says:
@@ -572,6 +591,14 @@ host-out-of-memory:
   suspects: [killed]
   source: bash, for a command of a script
   example: 'run.sh: line 3:  811 Killed  ./train --epochs 9'
+- id: large-block
+  says: ['tcmalloc: large alloc']
+  then: \d{10}
+  summary: The process took gigabytes of main memory before it died, so that probably ran out.
+  rank: 1
+  confidence: low
+  source: TCMalloc, which Colab uses
+  example: 'tcmalloc: large alloc 9000000000 bytes == 0x7f00'
 gpu-runtime-fault:
 - id: illegal-address
   says:
@@ -721,6 +748,12 @@ illegal-instruction:
   - Instrução ilegal
   - 非法指令
   - Недопустимая инструкция
+  - trap invalid opcode
+  - EXC_BAD_INSTRUCTION
+  - signal SIGILL
+  - (SIGILL)
+  - SIGILL received
+  - <Signals.SIGILL
   rank: 8
   source: Unix shells in several languages, Python and R
   example: Illegal instruction (core dumped)
@@ -774,7 +807,17 @@ graph-compiler-failure:
   source: 'TensorFlow: core/grappler, in a native stack trace'
   example: '#3 0x00007f83846fba36 in tensorflow::grappler::MetaOptimizer::Optimize()'
 - id: xla-frame
-  says: ['xla::HloPass', 'Compiler::RunHloPasses', 'Compiler::RunBackend', 'XlaCompiler::Compile', 'mlir::PassManager::run']
+  says:
+  - Compiler::RunHloPasses
+  - Compiler::RunBackend
+  - XlaCompiler::Compile
+  - mlir::PassManager::run
+  - xla::Hlo
+  - xla::Shape
+  - xla::Literal
+  - xla::AlgebraicSimplifier
+  - llvm::SelectionDAG
+  - 'IrEmitter::'
   after: 0x[0-9a-f]{5}.*
   summary: The crash was inside XLA, while it compiled the model.
   rank: 4
@@ -784,7 +827,6 @@ graph-compiler-failure:
   example: '@ 0x7f83846fba36  xla::HloPassPipeline::Run()'
 - id: xla-file
   says:
-  - hlo_
   - xla_
   - algebraic_simplifier.cc
   - buffer_assignment.cc
@@ -798,6 +840,7 @@ graph-compiler-failure:
   - _autotuner.cc
   - _rewriter.cc
   - mark_for_compilation_pass.cc
+  - hlo_
   after: *fatal-file
   summary: XLA failed while it compiled the model.
   rank: 4
@@ -805,6 +848,20 @@ graph-compiler-failure:
   remedies: [{xla: false}]
   source: XLA. Recent releases log a file without its folder
   example: 'F0000 00:00:1.0 1 hlo_instruction.cc:12] Check failed: operand'
+- id: xla-folder
+  says:
+  - F tensorflow/compiler/
+  - F ./tensorflow/compiler/
+  - F external/local_xla/xla/
+  - F external/xla/xla/
+  - F external/org_tensorflow/tensorflow/compiler/
+  then: (?!(xla/)?(stream_executor|tsl|pjrt|parse_flags))
+  summary: XLA failed while it compiled the model.
+  rank: 4
+  confidence: medium
+  remedies: [{xla: false}]
+  source: XLA, in a fatal line
+  example: 'F external/xla/xla/shape.cc:12] Check failed: rank'
 - id: layout-pass
   says: ['layout failed:']
   summary: Grappler's layout pass failed.
@@ -883,19 +940,19 @@ graph-compiler-failure:
   says:
   - RET_CHECK failure
   - LLVM ERROR
-  - F tensorflow/compiler/
-  - F external/local_xla/xla/service
   - Autotuner could not
   - Failed to determine best cudnn convolution algorithm
-  - F external/xla/xla/service
-  - F external/xla/xla/hlo
-  - F external/local_xla/xla/hlo
   - LLVM Fatal Error
   - Autotuning failed for
   - There are no algorithm candidates for computing
   - No valid config found
   - tf2xla conversion failed
   - during context [
+  - Failed to compile Triton
+  - Failed to emit LLVM
+  - Failed to materialize symbols
+  - ptxas exited with non-zero error code 139
+  - Mosaic failed to compile
   summary: XLA failed while it compiled the model.
   rank: 4
   confidence: medium
@@ -991,6 +1048,10 @@ backend-plugin-failure:
   - 'metal_plugin::'
   - '[MTL'
   - -[AGX
+  - tensorflow9mlcompute
+  - tensorflow::mlcompute
+  - '''mps.'
+  - '[MPSMatrix'
   summary: The Metal plug-in for Apple GPUs failed.
   rank: 9
   source: 'Apple: Metal Performance Shaders, ML Compute, tensorflow-metal'
@@ -1037,6 +1098,15 @@ backend-plugin-failure:
   - rocBLAS error
   - miopenStatusUnknownError
   - bitcode module not found
+  - HIP_ERROR_Invalid
+  - HIP_ERROR_Launch
+  - HIP_ERROR_Illegal
+  - hipErrorInvalidDeviceFunction
+  - hipErrorIllegalAddress
+  - miopenStatusInternalError
+  - rocblas_status_internal_error
+  - could not create miopen handle
+  - 'MIOpen(HIP): Error'
   summary: ROCm cannot run this model on this AMD GPU.
   rank: 9
   source: 'ROCm: HIP, MIOpen and rocBLAS'
@@ -1058,6 +1128,8 @@ backend-plugin-failure:
   - CL_OUT_OF_RESOURCES
   - 'cl::sycl::'
   - Unknown error detected on device
+  - UR_RESULT_ERROR_
+  - 'sycl::_V1::'
   summary: The OpenCL or SYCL backend failed, not TensorFlow itself.
   rank: 7
   source: OpenCL, PlaidML and TensorFlow's SYCL device
@@ -1333,7 +1405,7 @@ python-environment:
   example: 'ImportError: You must install pydot'
 - id: in-import
   says: [__init__.py]
-  after: (-packages[/\\][\w/\\]+|tensorflow.|keras.|jax.)
+  after: (-packages[/\\][\w/\\]+|(tensorflow|keras|jax)[\w/\\]*.)
   then: ((",line\d+,|:\d+,)?in<module>|:\d+(?![\d,:]))
   summary: A library fails while it is imported, so its installation is at fault.
   rank: 4
@@ -1376,7 +1448,8 @@ python-environment:
 - id: call-between-libraries
   says: [() got an unexpected keyword argument, () got multiple values for, () takes, () missing]
   # The last frame is a library's, and does not merely pass on the program's arguments or call its function.
-  after: -packages[^"]*",line\d+,in(?:(?!file"|raise|_fn\(|func\()[^*])*typeerror:[\w.]+
+  # From R, the caller is the R package that wraps the function.
+  after: (-packages[^"]*",line\d+,in(?:(?!file"|raise|_fn\(|func\()[^*])*|py_call_impl\([^()]*\):)typeerror:[\w.]+
   summary: One library calls another with arguments that it does not take, so their versions probably do not go together.
   rank: 4
   confidence: medium
@@ -1391,7 +1464,7 @@ python-environment:
   - Argument(s) not recognized
   - object has no attribute
   then: >-
-    (passedto\w+)?[:,'{\[(]*'(lr|decay|nb_\w+|samples_per_epoch|show_accuracy|border_mode|dim_ordering|keep_dims|period|ragged|groups|time_major|batch_input_shape|workers|use_multiprocessing|max_q\w+|require_flatten|sample_weight_mode|quantization_config|partition_info|predict_classes|predict_proba|\w+_generator|get_updates|reset_states|(out|in)bound_nodes)'
+    (passedto\w+)?[:,'{\[(]*'(lr|decay|nb_\w+|samples_per_epoch|show_accuracy|border_mode|dim_ordering|keep_dims|period|implementation|data_format|interpolation|amsgrad|synchronized|optional|learning_rate|weight_decay|input_length|ragged|groups|time_major|batch_input_shape|workers|use_multiprocessing|max_q\w+|require_flatten|sample_weight_mode|quantization_config|partition_info|predict_classes|predict_proba|\w+_generator|get_updates|reset_states|(out|in)bound_nodes)'
   after: (?<!'nonetype')(?<!'tuple')(?<!'list')(?<!array')
   summary: The code or the saved model uses a name from another version of Keras or TensorFlow.
   rank: 4
@@ -1424,6 +1497,11 @@ python-environment:
   - was a deprecated alias for
   - unsupported pickle protocol
   - Object arrays cannot be loaded when allow_pickle
+  - Improper config format
+  - Tensor-typed variable initializers must
+  - Tensors of type '_Message'
+  - with named arguments (labels=
+  - Could not deserialize 'keras.
   summary: The code or the saved model was made for another version of this package.
   confidence: medium
   source: NumPy, JAX, Keras, TensorFlow and Python
@@ -1536,6 +1614,11 @@ model-or-data-error:
   - Must have a one element tensor
   - d < dims()
   - 'NDIMS == '
+  - could not set cudnn tensor descriptor
+  - could not convert BatchDescriptor
+  - 'Check failed: cudnnSet'
+  - could not set cudnn filter descriptor
+  - could not set cudnn pooling descriptor
   summary: An operation was given an empty or huge tensor, or one of the wrong rank, and TensorFlow aborted.
   rank: 4
   confidence: medium
@@ -1584,6 +1667,7 @@ model-or-data-error:
   - '(0) Invalid argument:'
   - '(0) INVALID_ARGUMENT:'
   - 'assertion failed: ['
+  - is required but could not be found
   after: (?<!invalid_argument:)
   rank: 3
   confidence: medium
@@ -1795,9 +1879,12 @@ unknown:
   - corrupted double-linked list
   - stack smashing detected
   - Bus error
-  - received signal SIGSEGV
   - terminating with uncaught exception
   - terminating due to uncaught exception
+  - segfault at
+  - EXC_BAD_ACCESS
+  - general protection fault
+  - SIGSEGV
   summary: The process died, and the log does not show why.
   rank: 0
   source: Jupyter, Colab, VS Code, RStudio and the system

@@ -18,6 +18,8 @@
   - xla/service/gpu/
   - XLA_GPU_JIT
   - Creating TensorFlow device
+  - successfully opened CUDA library libcuda.so
+  - successfully opened CUDA library nvcuda
   source: 'TensorFlow: core/common_runtime/gpu/gpu_device.cc'
   example: 'Found device 0 with properties:'
 - id: gpu-in-use

@@ -16,7 +16,8 @@ _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FATAL = re.compile(
     r"\bF\d{4} [\d:.]+ +\d+ \S+:\d+\]|: F \S+:\d+\]|^F \S+:\d+\]|Check failed|Non-OK-status:|terminate called"
     r"|Fatal Python error|Windows fatal exception|\*\*\* caught |\*\*\* Error in |LLVM ERROR"
-    r"|: symbol lookup error: |MKL FATAL ERROR|LLVM Fatal Error|^(?:frame )?#?\d+:? +0x[\da-f]{8,16} ",
+    r"|: symbol lookup error: |MKL FATAL ERROR|LLVM Fatal Error|^(?:frame )?#?\d+:? +0x[\da-f]{8,16} "
+    r"|\.so[\d.]*(?:\+0x[\da-f]+\]|\(\w*\+0x[\da-f]+\) ?\[0x)",
     re.MULTILINE,
 )
 # What is followed by a fraction is a metric, such as "MeanSquaredError: 0.3".
@@ -50,6 +51,7 @@ _IGNORED = re.compile(
     r"|^Exception \w+: .* ignored$",
     re.MULTILINE,
 )
+_FALLBACK = re.compile(r"We fallback to|[Ff]alling back to|Relying on driver")
 _PROGRESS = re.compile(r"\d+/\d+\b.*loss: .*\d$|finished with exit code 0$")
 _FRAME = re.compile(r'^(?:Current thread|Stack).*\n((?: *File ".*\n)+)', re.MULTILINE)
 # What reprex, knitr, mail, pytest, CI services, containers and launchers put before each line.
@@ -165,6 +167,14 @@ def ignored(text: str) -> str:
 
 def is_warning(line: str) -> bool:
     return _WARNING.match(line) is not None
+
+
+def falls_back(line: str, text: str) -> bool:
+    """Whether the message that holds this line says that another way was taken."""
+    start = text.rfind(line[:200])
+    message = "\n".join(text[start : start + 2000].split("\n")[:3]) if start >= 0 else line
+    first, _, rest = message.partition("\n")
+    return bool(_FALLBACK.search(first) or _FALLBACK.match(rest.lstrip()))
 
 
 def ends_well(text: str) -> bool:

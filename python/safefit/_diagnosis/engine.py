@@ -75,6 +75,8 @@ def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosi
     if error and not any(r.rank > 2 or r.raised for r in candidates):
         findings = findings._replace(lines={**findings.lines, _ANY_ERROR.id: [error]})
         candidates.append(_ANY_ERROR)
+    if any(r.id == "gpu-error" for r in candidates):  # An error that names nothing, after a hint at why.
+        candidates = [r._replace(rank=4) if r.rank == 2 and _remedies(r) else r for r in candidates]
     if "gpu-demanded" in findings.lines:  # Why the GPU was skipped is then why the job failed.
         candidates = [r._replace(rank=r.rank + 4) if r.survivable else r for r in candidates]
     if evidence.gpu_used is False:

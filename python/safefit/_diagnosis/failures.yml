@@ -34,9 +34,15 @@ cuda-library-missing:
   source: 'cuDNN 9: the main library'
   example: Invalid handle. Cannot load symbol cudnnCreate
 - id: cuda-at-import
-  says: ['ImportError:', 'ImportError: Could not find', 'Library not loaded: @rpath/']
+  says:
+  - 'ImportError:'
+  - 'ImportError: Could not find'
+  - 'Library not loaded: @rpath/'
+  - 'OSError:'
+  - 'NotFoundError:'
+  - 'error while loading shared libraries:'
   then: '[''"]?(lib)?(nv)?cu(da|blas|dnn|fft|rand|solver|sparse)[\w.]*(?![\w.]*:(version|undefined))[:''"]'
-  summary: TensorFlow cannot be imported without a CUDA library that is missing.
+  summary: TensorFlow or an extension cannot be loaded without a CUDA library that is missing.
   rank: 8
   source: 'TensorFlow: python/platform/self_check.py, and the system loader'
   example: 'ImportError: Could not find ''cudart64_100.dll''.'
@@ -122,14 +128,15 @@ cuda-version-mismatch:
   - 'undefined symbol: cudnn'
   - 'undefined symbol: cublas'
   - 'undefined symbol: __nvJitLink'
-  - version libcudnn_
-  - version libcublas
   - version `libcu
   - 'undefined symbol: cusparse'
   - 'undefined symbol: cusolver'
   - 'undefined symbol: cuda'
   - 'undefined symbol: nccl'
   - entry point cu
+  - 'undefined symbol: __cuda'
+  - version libcu
+  - version libnvJitLink
   summary: CUDA libraries from different releases are mixed.
   rank: 10
   source: The system loader
@@ -275,8 +282,8 @@ gpu-arch-unsupported:
   source: 'CUDA runtime API: cudaError_t'
   example: 'INTERNAL: no kernel image is available for execution on the device'
 - id: gpu-too-old
-  says: [minimum required Cuda capability]
-  summary: The GPU is too old for this TensorFlow, which ignores it.
+  says: [minimum required Cuda capability, The supported AMDGPU versions are]
+  summary: This TensorFlow does not support the GPU, usually an old one, and ignores it.
   survivable: true
   rank: 4
   source: 'TensorFlow: core/common_runtime/gpu/gpu_device.cc'
@@ -319,6 +326,8 @@ gpu-arch-unsupported:
   - CUDNN_STATUS_ARCH_MISMATCH
   - CUBLAS_STATUS_ARCH_MISMATCH
   - only supported on GPUs with compute capability
+  - Unsupported CUDA compute capability
+  - not supported on CUDA architectures older than
   rank: 8
   confidence: medium
   source: 'CUDA driver API: CUresult'
@@ -362,6 +371,14 @@ xla-toolchain-missing:
   rank: 7
   source: 'XLA: service/gpu/nvptx_compiler.cc'
   example: 'ptxas returned an error during compilation of ptx to sass: ''INTERNAL: Failed to launch ptxas'''
+- id: kernel-not-compiled
+  says: [JIT compilation failed, Failed to run ptxas, Couldn't open libdevice, Generating device code failed]
+  summary: A GPU kernel could not be compiled, which nearly always means that libdevice or ptxas is missing.
+  rank: 4
+  confidence: medium
+  suspects: [gpu-arch-unsupported, graph-compiler-failure]
+  source: 'TensorFlow: compiler/mlir/tools/kernel_gen'
+  example: 'UNKNOWN: JIT compilation failed.'
 gpu-out-of-memory:
 - id: oom-tensor
   says: [OOM when allocating]
@@ -406,6 +423,9 @@ gpu-out-of-memory:
   - Failed to allocate memory for convolution redzone
   - 'Total Chunks:'
   - Out of memory while trying
+  - BufferAssignment OOM Debugging
+  - 'XLA Label:'
+  - Chunks of size
   rank: 5
   source: 'CUDA driver API: CUresult'
   example: 'failed to allocate 2.00G from device: CUDA_ERROR_OUT_OF_MEMORY'
@@ -891,7 +911,7 @@ graph-compiler-failure:
   summary: oneDNN, the library of fast CPU operations, rejected one of the model's operations.
   rank: 7
   remedies: [{grappler: {remapping: false}}, {onednn: false}]
-  caution: 'This setting may only hide the mistake: the failure often comes from an empty batch or a layer with
+  caution: &may-hide 'This setting may only hide the mistake: the failure often comes from an empty batch or a layer with
     zero features. Check the shapes of the data.'
   source: 'oneDNN: include/oneapi/dnnl/dnnl_common.hpp'
   example: terminate called after throwing an instance of 'dnnl::error'
@@ -901,11 +921,13 @@ graph-compiler-failure:
   - could not create a primitive
   - mkldnn::error
   - Xbyak::Error
+  - No registered '_Mkl
+  - could not create a descriptor
+  - could not execute a primitive
   summary: oneDNN, the library of fast CPU operations, rejected one of the model's operations.
   rank: 6
   remedies: [{onednn: false}]
-  caution: 'This setting may only hide the mistake: the failure often comes from an empty batch or a layer with
-    zero features. Check the shapes of the data.'
+  caution: *may-hide
   source: 'TensorFlow: core/kernels/mkl, and oneDNN''s code generator'
   example: 'AbortedError: Operation received an exception:Status: 2, message: could not create a descriptor'
 - id: onednn-check
@@ -914,23 +936,38 @@ graph-compiler-failure:
   summary: A check failed in oneDNN, the library of fast CPU operations.
   rank: 7
   remedies: [{onednn: false}]
-  caution: 'This setting may only hide the mistake: the failure often comes from an empty batch or a layer with
-    zero features. Check the shapes of the data.'
+  caution: *may-hide
   source: 'TensorFlow: core/kernels/mkl, core/util/mkl_util.h'
   example: 'F0000 00:00:1.0 1 mkl_util.h:1] Check failed: dims == 4'
 - id: onednn-frame
   says: ['tensorflow::Mkl']
   summary: The crash was inside an operation of oneDNN, the library of fast CPU operations.
   remedies: [{onednn: false}]
-  caution: 'This setting may only hide the mistake: the failure often comes from an empty batch or a layer with
-    zero features. Check the shapes of the data.'
+  caution: *may-hide
   source: 'TensorFlow: core/kernels/mkl, in a native stack trace'
   example: '@ 0x7f83846fba36  tensorflow::MklMaxPoolingGradOp<>::Compute()'
+- id: aborted-error
+  says: [AbortedError]
+  then: traceback|:graphexecution
+  summary: On one machine, this kind of error nearly always comes from oneDNN, the library of fast CPU operations.
+  raised: true
+  rank: 2
+  confidence: low
+  remedies: [{onednn: false}]
+  caution: *may-hide
+  source: 'TensorFlow: core/kernels/mkl'
+  example: 'AbortedError: Graph execution error:'
 - id: xla-unsupported
   says:
   - Detected unsupported operations when trying to compile graph
   - must be a compile-time constant
   - XLA compilation requires
+  - use of xla.compile
+  - OpKernel for XLA_
+  - crossing the XLA/TF boundary
+  - XLA can't deduce
+  - Function invoked by the following node is not compilable
+  - 'UNIMPLEMENTED: Compilation failure'
   summary: XLA cannot compile one of the model's operations.
   rank: 6
   remedies: [{xla: false}]
@@ -960,12 +997,11 @@ graph-compiler-failure:
   source: 'XLA: status_macros.cc, service/gpu'
   example: 'INTERNAL: RET_CHECK failure (xla/service/gpu/gpu_compiler.cc:1)'
 - id: mlir-pass
-  says: [failed to legalize operation, MLIR Bridge 1st Phase, JIT compilation failed]
+  says: [failed to legalize operation, MLIR Bridge 1st Phase]
   summary: An MLIR pass failed on this model.
   rank: 4
   confidence: medium
   remedies: [{mlir: false}, {xla: false}]
-  suspects: [xla-toolchain-missing]
   source: 'TensorFlow: compiler/mlir'
   example: 'error: failed to legalize operation ''tf.Conv2D'''
 backend-plugin-failure:
@@ -1150,10 +1186,15 @@ library-conflict:
   - numpy.core.multiarray failed to import
   - numpy.core._multiarray_umath failed to import
   - numpy.core.umath failed to import
-  - numpy.ndarray size changed
-  - numpy.ufunc size changed
   - module compiled against ABI version
-  summary: A package was built for another version of NumPy.
+  - fails to pass simple sanity checks
+  - may indicate binary incompatibility
+  - PyBfloat16_Type.tp_base
+  - Unable to convert function return value to a Python type! The signature was () -> handle
+  - raised unreported exception
+  - method already has a docstring
+  - cannot load module more than once per process
+  summary: A package was built for another NumPy, or two copies of NumPy are mixed.
   rank: 8
   source: 'NumPy: its C API checks'
   example: 'ValueError: numpy.dtype size changed, may indicate binary incompatibility'
@@ -1169,6 +1210,13 @@ library-conflict:
   rank: 8
   source: The GNU loader
   example: 'libstdc++.so.6: version `GLIBCXX_3.4.29'' not found'
+- id: symbol-version
+  says: [not found (required by]
+  after: version.(?!glibc_)[\w.]+.
+  summary: An older copy of a system library was loaded first, often by R itself.
+  rank: 7
+  source: The GNU loader
+  example: "libz.so.1: version `ZLIB_1.2.9' not found (required by libpng16.so.16)"
 - id: protobuf
   says:
   - Descriptors cannot
@@ -1379,6 +1427,27 @@ python-environment:
   confidence: medium
   source: R, where the error directly follows the call
   example: 'install_keras() Error: invalid argument'
+- id: error-of-set-up
+  says:
+  - is not installed
+  - isn't installed
+  - Please install
+  - Please upgrade
+  - requires TensorFlow
+  - requires Keras
+  - requires Python
+  - conda environment
+  - virtual environment
+  - Python environment
+  - Python installation
+  - version of Python
+  - pip install
+  after: (error|exception)(in[\w.]*\([^:]*)?:[^\]]{0,150}
+  summary: The error says that a package or an environment is missing, or of the wrong version.
+  rank: 4
+  confidence: medium
+  source: Any package, in its own words
+  example: "Error: this model needs Graphviz, which is not installed"
 - id: jax-backend
   says: ['RuntimeError: Unknown backend', 'RuntimeError: Unable to initialize backend']
   summary: JAX cannot start the backend that was asked for.
@@ -1446,7 +1515,7 @@ python-environment:
   source: Python
   example: 'AttributeError: ''Model'' object has no attribute ''_is_compiled'''
 - id: call-between-libraries
-  says: [() got an unexpected keyword argument, () got multiple values for, () takes, () missing]
+  says: [() got an unexpected keyword argument, () got multiple values for, () takes]
   # The last frame is a library's, and does not merely pass on the program's arguments or call its function.
   # From R, the caller is the R package that wraps the function.
   after: (-packages[^"]*",line\d+,in(?:(?!file"|raise|_fn\(|func\()[^*])*|py_call_impl\([^()]*\):)typeerror:[\w.]+
@@ -1872,7 +1941,6 @@ unknown:
   - 'malloc: *** error for object'
   - double free or corruption
   - 'free(): invalid'
-  - An error occurred while starting the kernel
   - Process R killed
   - munmap_chunk()
   - corrupted size vs. prev_size
@@ -1885,6 +1953,9 @@ unknown:
   - EXC_BAD_ACCESS
   - general protection fault
   - SIGSEGV
+  - while starting the kernel
+  - Current thread 0x
+  - Check failure stack trace
   summary: The process died, and the log does not show why.
   rank: 0
   source: Jupyter, Colab, VS Code, RStudio and the system

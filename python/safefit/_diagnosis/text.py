@@ -26,7 +26,7 @@ _EXCEPTION = re.compile(
     re.MULTILINE,
 )
 _OTHER_FAILURE = re.compile(
-    r"Traceback \(most recent call last|^Execution halted"
+    r"Traceback \(most recent call last|^Traceback:?$|^Execution halted"
     r"|^(?:Fehler|Erreur|Errore|Erro|Ошибка)\b|^错误|^エラー",
     re.MULTILINE,
 )

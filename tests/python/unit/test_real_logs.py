@@ -110,6 +110,13 @@ def test_a_failure_of_the_stack_has_a_cause_and_a_remedy(message, cause):
         ("tcmalloc: large alloc 12884901888 bytes\nKernel died", "host-out-of-memory"),
         ("TypeError: ('Keyword argument not understood:', 'data_format')", "python-environment"),
         ("Error in py_call_impl(callable) :\n  TypeError: update() takes 3 arguments", "python-environment"),
+        ("ImportError: libz.so.1: version `ZLIB_1.2' not found (required by a.so)", "library-conflict"),
+        ("ImportError: libm.so.6: version `GLIBC_2.29' not found (required by a.so)", "python-environment"),
+        ("Error:\n\ngreta requires TensorFlow (>=1.10.0)", "python-environment"),
+        ("NotFoundError: libcudart.so.10.0: cannot open shared object file", "cuda-library-missing"),
+        ("Size: 96.00MiB\nXLA Label: fusion", "gpu-out-of-memory"),
+        ("This error might be occurring with the use of xla.compile.", "graph-compiler-failure"),
+        ("Current thread 0x00007f55b910c740 (most recent call first):", "unknown"),
         ("a.py:98: UserWarning: a.so: undefined symbol: _ZN3tsl\nKeyError: 'x'", "model-or-data-error"),
     ],
 )
@@ -214,6 +221,11 @@ def test_who_passed_a_wrong_argument_tells_a_mismatch_from_a_mistake(frame, caus
     assert (
         diagnose(f"File {frame}\nTypeError: sum() got an unexpected keyword argument 'keep'").cause == cause
     )
+
+
+def test_an_earlier_hint_explains_an_unknown_error_beside_a_gpu():
+    found = raised("W a.cc:1] Can't find libdevice directory\nInternalError: something new", gpu_present=True)
+    assert (found.cause, found.confidence) == ("xla-toolchain-missing", "medium")
 
 
 def test_an_error_in_the_users_generator_gets_no_ladder():

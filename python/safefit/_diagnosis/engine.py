@@ -124,12 +124,12 @@ def _weighed(rule: Rule, findings: Findings, ignored: str) -> Rule:
 
 def _after_a_mistake(candidates: list[Rule], findings: Findings) -> list[Rule]:
     """A fault that the run went on from is only a suspect, or its remedies would retry a mistake."""
-    error = text.plain_error(findings.tail)
-    if error is None:
-        return candidates
-    in_error = scan([error]).lines
+    errors = text.from_first_error(findings.tail)
+    in_errors = scan([errors]).lines
+    stated = [rule for rule in candidates if rule.id in in_errors and rule.rank > 3]
     curable = [rule for rule in candidates if rule.id and _remedies(rule)]
-    if any(rule.id in in_error for rule in curable):
+    is_mistake = text.is_plain(errors) or any(rule.cause == "model-or-data-error" for rule in stated)
+    if not is_mistake or any(rule in curable and not rule.raised for rule in stated):
         return candidates
     return [r._replace(rank=min(r.rank, 1), raised=False) if r in curable else r for r in candidates]
 

@@ -91,13 +91,16 @@ cuda-library-missing:
 - id: dnn-not-found
   says:
   - DNN library is not found
-  - Could not find cudnnCreate in cudnn DSO
   - cudaGetErrorString symbol not found
   - cudnnGetErrorString symbol not found
   - cudaGetErrorName symbol not found
   - cuDNN could not be found or could not be loaded
   - CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED
   - CUDNN_STATUS_RUNTIME_PREREQUISITE_MISSING
+  - in cuBLAS DSO
+  - in cudnn DSO
+  - in cuFFT DSO
+  - in cuRAND DSO
   summary: TensorFlow cannot find a cuDNN that it can use.
   confidence: medium
   source: 'TensorFlow: core/kernels/conv_ops.cc'
@@ -426,6 +429,8 @@ gpu-out-of-memory:
   - BufferAssignment OOM Debugging
   - 'XLA Label:'
   - Chunks of size
+  - bytes unified memory; result
+  - 'of unified memory:'
   rank: 5
   source: 'CUDA driver API: CUresult'
   example: 'failed to allocate 2.00G from device: CUDA_ERROR_OUT_OF_MEMORY'
@@ -582,6 +587,8 @@ host-out-of-memory:
   - oom_kill event
   - OOMKilled
   - Exceeded job memory limit
+  - 'low on resource: memory'
+  - TERM_MEMLIMIT
   rank: 9
   source: Linux, Slurm and Kubernetes
   example: 'slurmstepd: error: Detected 1 oom-kill event(s)'
@@ -595,6 +602,10 @@ host-out-of-memory:
   - Убито
   - 強制終了
   - 죽었음
+  - exit code 137
+  - exited with code 137
+  - exit status 137
+  - 'died with <Signals.SIGKILL: 9>.'
   then: (:9|\)|python.{0,120}|rscript.{0,120}|(\(\S+\))?\[?[\w.-]+@.{1,100}[$#%])?[*`]*$
   summary: The process was killed, which on Linux nearly always means that main memory ran out.
   rank: 4
@@ -968,6 +979,8 @@ graph-compiler-failure:
   - XLA can't deduce
   - Function invoked by the following node is not compilable
   - 'UNIMPLEMENTED: Compilation failure'
+  - tensorflow.org/xla/known_issues
+  - cannot be run on XLA
   summary: XLA cannot compile one of the model's operations.
   rank: 6
   remedies: [{xla: false}]
@@ -983,7 +996,6 @@ graph-compiler-failure:
   - Autotuning failed for
   - There are no algorithm candidates for computing
   - No valid config found
-  - tf2xla conversion failed
   - during context [
   - Failed to compile Triton
   - Failed to emit LLVM
@@ -996,6 +1008,24 @@ graph-compiler-failure:
   remedies: [{xla: false}]
   source: 'XLA: status_macros.cc, service/gpu'
   example: 'INTERNAL: RET_CHECK failure (xla/service/gpu/gpu_compiler.cc:1)'
+- id: xla-conversion
+  says: [tf2xla conversion failed]
+  summary: XLA could not take the model. It adds this note to a mistake in the model too.
+  rank: 2
+  confidence: low
+  remedies: [{xla: false}]
+  source: 'TensorFlow: compiler/tf2xla/xla_compiler.cc'
+  example: tf2xla conversion failed while converting __inference_step_12
+- id: xla-terms
+  says: [fusion, HLO module, HLO instruction, HloInstruction, Triton, autotun, reference output, emitter, LLVM]
+  after: (error:internal|internalerror):[^"\[]{0,150}(?<!dif)(?<!con)
+  summary: An internal error speaks of the parts of XLA's compiler.
+  raised: true
+  rank: 4
+  confidence: low
+  remedies: [{xla: false}, {grappler: false}, {device: cpu}]
+  source: XLA, which has many such messages
+  example: 'JaxRuntimeError: INTERNAL: Unsupported fusion kind'
 - id: mlir-pass
   says: [failed to legalize operation, MLIR Bridge 1st Phase]
   summary: An MLIR pass failed on this model.
@@ -1121,6 +1151,17 @@ backend-plugin-failure:
   confidence: medium
   source: 'TensorFlow: core/common_runtime/colocation_graph.cc'
   example: 'No OpKernel was registered to support Op ''CudnnRNN'' used by node. Registered devices: [CPU, GPU]'
+- id: plugin-error
+  says: [InternalError, 'RuntimeError: INTERNAL', 'RuntimeError: UNKNOWN', 'RuntimeError: UNIMPLEMENTED']
+  then: *raised
+  summary: An internal error came while a device plug-in was in use.
+  needs: plug-in
+  raised: true
+  rank: 4
+  confidence: low
+  remedies: [{xla: false}, {grappler: false}, {device: cpu}]
+  source: "TensorFlow: python/framework/errors_impl.py, and JAX's status codes"
+  example: 'XlaRuntimeError: UNKNOWN: unknown attribute code'
 - id: rocm-fault
   says: [Memory access fault by GPU node, HSA_STATUS_ERROR]
   summary: A computation failed on an AMD GPU, under ROCm.
@@ -1370,6 +1411,8 @@ python-environment:
   - TensorFlow not installed, please
   - Error loading Python module
   - .onLoad failed in
+  - have conflicting dependencies
+  - CondaSSLError
   summary: A package is missing, or of a version that does not go with the others.
   source: R, reticulate, pip and JAX
   example: jaxlib is version 0.4.1, but this version of jax requires version >= 0.4.7.
@@ -1617,6 +1660,7 @@ model-or-data-error:
   - must have the same rank
   - Cannot batch tensors with different shapes
   - Can not squeeze dim
+  - does not support grouped convolutions
   summary: The data's shape is not what the model expects.
   rank: 5
   source: 'Keras and TensorFlow: shape checks'
@@ -1717,6 +1761,15 @@ model-or-data-error:
   confidence: medium
   source: 'TensorFlow and Keras: mistakes of the program, under a class that does not show it'
   example: 'FailedPreconditionError: Table not initialized.'
+- id: no-file
+  says: ['; No such file or directory']
+  after: notfounderror:.*
+  summary: A file that the program reads is not there.
+  rank: 4
+  confidence: medium
+  advice: [Check the path that the error names.]
+  source: 'TensorFlow: tsl/platform/default/posix_file_system.cc'
+  example: 'NotFoundError: cats/1.png; No such file or directory'
 - id: misuse
   says:
   - Exception encountered when calling
@@ -1956,6 +2009,7 @@ unknown:
   - while starting the kernel
   - Current thread 0x
   - Check failure stack trace
+  - session hadabend
   summary: The process died, and the log does not show why.
   rank: 0
   source: Jupyter, Colab, VS Code, RStudio and the system

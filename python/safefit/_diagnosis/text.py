@@ -25,6 +25,7 @@ _EXCEPTION = re.compile(
     r"^(?:[\w.]*(?:Error|Exception)\b(?![ \w]{0,30}[:=] *-?\d*\.\d+%?(?:[ ,]|$))|Error in |StopIteration$).*",
     re.MULTILINE,
 )
+_ODDLY_NAMED = re.compile(r"^[a-z][\w.]*\.[A-Z]\w+: ", re.MULTILINE)  # Such as zipfile.BadZipFile.
 _OTHER_FAILURE = re.compile(
     r"Traceback \(most recent call last|^Traceback:?$|^Execution halted"
     r"|^(?:Fehler|Erreur|Errore|Erro|Ошибка)\b|^错误|^エラー",
@@ -33,14 +34,14 @@ _OTHER_FAILURE = re.compile(
 # These report that something below the program broke, or only pass on the failure of another process.
 _FROM_BELOW = re.compile(
     r"(?:Internal|Unknown|Aborted|Unavailable|Cancelled|DeadlineExceeded|System|CalledProcess|BrokenPipe|EOF"
-    r"|XlaRuntime|JaxRuntime)Error|(?i:internal|unknown|failed.precondition|resource.exhausted):"
+    r"|XlaRuntime|JaxRuntime)Error|(?<!')(?i:internal|unknown|failed.precondition|resource.exhausted):"
 )
 _NOT_OWN = re.compile(f"{_FROM_BELOW.pattern}|[Ss]afefit")
-# A fault of the GPU, a compiler or a plug-in does not come out as one of these unless its message says so.
-_PLAIN = re.compile(
-    r"(?:\w+\.)*(?:Value|Type|Key|Index|Name|Attribute|UnboundLocal|ZeroDivision|FileNotFound|Permission"
-    r"|Syntax|Recursion|Assertion|InvalidArgument|OperatorNotAllowedInGraph)Error|StopIteration"
-    r"|Error in |Error:(?!\s*\S+\.so\b)"  # cuDNN gives the loader's error in R's form.
+# A fault of the GPU, a compiler or a plug-in can come out as one of these, with words that do not show it.
+_MAY_FOLLOW = re.compile(
+    r"\b(?:Unimplemented|NotFound|FailedPrecondition|ResourceExhausted|Import)Error|_FallbackException"
+    r"|^Error(?! in |:(?!\s*\S+\.so\b))",  # Not R's, but a library's line that begins so.
+    re.MULTILINE,
 )
 _WARNING = re.compile(
     r"WARNING:|W\d{4} [\d:.]+ +\d+ \w+\.py:|(?:.{0,200}: )?\w+Warning: |Cause: |caused by: "
@@ -150,14 +151,16 @@ def own_error(text: str) -> str | None:
     return shorten(errors[-1][0])
 
 
-def plain_error(text: str) -> str | None:
-    """All from the first error on, if each is of a kind that only a program's mistakes raise."""
+def from_first_error(text: str) -> str:
+    """The errors that ended a run, without what it printed before them."""
     text = _IGNORED.sub("", text)
-    errors = list(_EXCEPTION.finditer(text))
-    if not errors or not all(_PLAIN.match(text, error.start()) for error in errors):
-        return None
-    rest = text[errors[0].start() :]
-    return None if _FROM_BELOW.search(rest) else rest
+    first = _EXCEPTION.search(text) or _ODDLY_NAMED.search(text)
+    return text[first.start() :] if first else ""
+
+
+def is_plain(errors: str) -> bool:
+    """Whether they are all of kinds that only a program's mistakes raise."""
+    return bool(errors) and not _FROM_BELOW.search(errors) and not _MAY_FOLLOW.search(errors)
 
 
 def ignored(text: str) -> str:

@@ -117,6 +117,13 @@ def test_a_failure_of_the_stack_has_a_cause_and_a_remedy(message, cause):
         ("Size: 96.00MiB\nXLA Label: fusion", "gpu-out-of-memory"),
         ("This error might be occurring with the use of xla.compile.", "graph-compiler-failure"),
         ("Current thread 0x00007f55b910c740 (most recent call first):", "unknown"),
+        ("RuntimeError: Internal: Inconsistent reduction fusion outputs", "graph-compiler-failure"),
+        ("InternalError: diffusion went wrong", "unknown"),
+        ("failed to alloc 31484805120 bytes unified memory; result: CUDA_ERROR_", "gpu-out-of-memory"),
+        ("command terminated with exit code 137", "host-out-of-memory"),
+        ("The node was low on resource: memory.", "host-out-of-memory"),
+        ("Metal device set to: Apple M3\nXlaRuntimeError: UNKNOWN: new", "backend-plugin-failure"),
+        ("ERROR: these package versions have conflicting dependencies.", "python-environment"),
         ("a.py:98: UserWarning: a.so: undefined symbol: _ZN3tsl\nKeyError: 'x'", "model-or-data-error"),
     ],
 )
@@ -174,7 +181,13 @@ def test_an_unknown_error_gets_the_ladder_only_beside_a_gpu(kind, remedies):
     "error",
     [
         "ValueError: Shapes (None, 1) and (None, 3) are incompatible",
-        "KeyError: 'label'",
+        "KeyError: 'unknown: label'",
+        "RuntimeError: my own",
+        "zipfile.BadZipFile: File is not a zip file",
+        "NotFoundError: cats/1.png; No such file or directory",
+        "PIL.UnidentifiedImageError: cannot identify image file",
+        "UnimplementedError: Cast string to float is not supported",
+        "UnknownError: OSError: bad image [[{{node PyFunc}}]]",
         "Error in f(x) : object 'x' not found",
         "tensorflow.python.framework.errors_impl.InvalidArgumentError: something new",
     ],
@@ -191,7 +204,7 @@ def test_no_earlier_fault_gets_a_programs_mistake_retried(error):
 @pytest.mark.parametrize(
     "error",
     [
-        "InvalidArgumentError: logits and labels must be broadcastable\ntf2xla conversion failed",
+        "InvalidArgumentError: slice index 3 of dimension 1 out of bounds\ntf2xla conversion failed",
         "UnknownError: Failed to rename: a.tmp to: a : Access is denied",
         "FailedPreconditionError: Could not find variable dense/kernel",
     ],
@@ -203,7 +216,11 @@ def test_a_mistake_in_the_words_of_the_stack_is_not_retried(error):
 
 @pytest.mark.parametrize(
     "error",
-    ["InvalidArgumentError: No DNN in stream executor.", "UnknownError: new\nTypeError: in a handler"],
+    [
+        "InvalidArgumentError: No DNN in stream executor.",
+        "UnknownError: new\nTypeError: in a handler",
+        "UnimplementedError: Graph execution error:",
+    ],
 )
 def test_an_error_that_follows_from_a_fault_leaves_it_the_cause(error):
     assert raised(f"Loaded runtime CuDNN library: 8.0.5\n{error}\n").cause == "cuda-version-mismatch"

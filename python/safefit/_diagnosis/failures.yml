@@ -220,11 +220,8 @@ driver-problem:
   source: 'XLA: stream_executor/cuda/cuda_diagnostics.cc'
   example: kernel version 470.57.2 does not match DSO version 470.63.1
 - id: cuinit
-  says:
-  - 'failed call to cuInit:'
-  - 'cuInit(0) failed:'
-  - 'device) failed:'
-  then: (internal:cudaerror:failedcalltocuinit:)?cuda_error_(unknown|invalid|not_|system_not|operating)
+  says: ['failed call to cuInit:', 'cuInit(0) failed:', 'device) failed:']
+  then: (internal:cudaerror:failedcalltocuinit:)?(cuda_error_(unknown|invalid|not_|system_not|operating|stub)|unknownerror\(34\))
   summary: The NVIDIA driver is installed, but does not start.
   survivable: true
   rank: 2
@@ -355,6 +352,8 @@ xla-toolchain-missing:
   - No PTX compilation provider is available
   - Couldn't find a suitable version of ptxas
   - no nvlink binary was found
+  - PTX JIT compiler library not found
+  - CUDA_ERROR_JIT_COMPILER_NOT_FOUND
   summary: XLA cannot find ptxas, CUDA's compiler.
   rank: 7
   source: 'XLA: stream_executor/cuda/subprocess_compilation.cc'
@@ -669,10 +668,10 @@ gpu-runtime-fault:
   - CPU Memcpy failed
   - GPU sync failed
   - Unexpected Event status
-  - was already in an error state
   - Failed to complete all kernels
   - failed to synchronize
   - could not synchronize
+  - in an error state
   summary: Copying from the GPU or waiting for it failed, because an earlier computation there had failed.
   rank: 4
   source: 'TensorFlow: core/common_runtime/gpu/gpu_util.cc'
@@ -841,7 +840,6 @@ graph-compiler-failure:
   says:
   - Compiler::RunHloPasses
   - Compiler::RunBackend
-  - XlaCompiler::Compile
   - mlir::PassManager::run
   - xla::Hlo
   - xla::Shape
@@ -849,6 +847,8 @@ graph-compiler-failure:
   - xla::AlgebraicSimplifier
   - llvm::SelectionDAG
   - 'IrEmitter::'
+  - Compiler::Compile
+  - llvm::report_fatal_error
   after: 0x[0-9a-f]{5}.*
   summary: The crash was inside XLA, while it compiled the model.
   rank: 4
@@ -1184,6 +1184,9 @@ backend-plugin-failure:
   - rocblas_status_internal_error
   - could not create miopen handle
   - 'MIOpen(HIP): Error'
+  - ihipException
+  - Kalmar::runtime_exception
+  - hipErrorLaunchFailure
   summary: ROCm cannot run this model on this AMD GPU.
   rank: 9
   source: 'ROCm: HIP, MIOpen and rocBLAS'
@@ -1924,7 +1927,9 @@ gpu-not-used:
   - but available devices are
   - GPU device not found
   - Not enough GPU hardware devices
+  - No visible GPU devices
   summary: The program asked for a device that TensorFlow does not have. XLA_CPU is the CPU, not a GPU.
+  after: (?<!'cuda':failed_precondition:)(?<!'gpu':failed_precondition:)
   rank: 4
   confidence: medium
   source: 'TensorFlow: core/common_runtime/colocation_graph.cc'
@@ -2010,6 +2015,8 @@ unknown:
   - Current thread 0x
   - Check failure stack trace
   - session hadabend
+  - kernel process exited
+  - Canceled future for execute_request
   summary: The process died, and the log does not show why.
   rank: 0
   source: Jupyter, Colab, VS Code, RStudio and the system

@@ -106,11 +106,12 @@ cuda-library-missing:
   source: 'TensorFlow: core/kernels/conv_ops.cc'
   example: 'UNIMPLEMENTED: DNN library is not found.'
 - id: cudnn-not-loaded
-  says: [Unable to load cuDNN DSO, Unable to load cuBLAS DSO]
+  says: [Unable to load cu, "Could not load dynamic library 'cu", "Could not load dynamic library 'libcu"]
+  then: (dnn|blas)(dso|64_|\.so)
   summary: TensorFlow could not load cuDNN or cuBLAS, which matters only with a GPU.
   rank: 2
   confidence: low
-  source: 'TensorFlow before 1.1: stream_executor/cuda'
+  source: 'TensorFlow: stream_executor'
   example: I cuda_dnn.cc:1] Unable to load cuDNN DSO
 cuda-version-mismatch:
 - id: cudnn-version
@@ -233,6 +234,8 @@ driver-problem:
   - could not find cuDevice
   - in libcuda DSO
   - Failed to load CUDA missing symbol
+  - failed to get device attribute
+  - failed to get compute capability
   summary: The driver cannot answer a basic question about the GPU, and is probably too old.
   rank: 7
   source: 'XLA: stream_executor/cuda/cuda_driver.cc'
@@ -672,6 +675,11 @@ gpu-runtime-fault:
   - failed to synchronize
   - could not synchronize
   - in an error state
+  - did not memzero GPU location
+  - did not memcpy
+  - did not enqueue
+  - error recording CUDA event
+  - failed to enqueue async mem
   summary: Copying from the GPU or waiting for it failed, because an earlier computation there had failed.
   rank: 4
   source: 'TensorFlow: core/common_runtime/gpu/gpu_util.cc'
@@ -1323,6 +1331,9 @@ library-conflict:
   - cannot allocate memory in static TLS block
   - cannot load any more object with static TLS
   - MKL FATAL ERROR
+  - Incompatible libpng version
+  - Wrong JPEG library version
+  - Cannot mix incompatible Qt
   rank: 8
   source: HDF5, and the GNU loader
   example: Warning! ***HDF5 library version mismatched error***
@@ -1747,6 +1758,13 @@ model-or-data-error:
   confidence: medium
   source: "TensorFlow: an exception in the program's generator, which becomes an UnknownError"
   example: '[[{{node PyFunc}}]]'
+- id: wrapped-exception
+  says: ['KeyError:', 'IndexError:', 'AttributeError:', 'NameError:', 'AssertionError:', 'FileNotFoundError:', 'OSError:']
+  after: (unknownerror|unknown):(graphexecutionerror:)?
+  rank: 4
+  confidence: medium
+  source: 'TensorFlow: python/lib/core/py_func.cc, which calls most exceptions of a generator unknown'
+  example: 'UnknownError: KeyError: 3'
 - id: not-prepared
   says:
   - Attempting to use uninitialized value

@@ -107,8 +107,8 @@ cuda-library-missing:
   example: 'UNIMPLEMENTED: DNN library is not found.'
 - id: cudnn-not-loaded
   says: [Unable to load cu, "Could not load dynamic library 'cu", "Could not load dynamic library 'libcu"]
-  then: (dnn|blas)(dso|64_|\.so)
-  summary: TensorFlow could not load cuDNN or cuBLAS, which matters only with a GPU.
+  then: (dnn|blas|fft|rand|solver|sparse)(dso|64_|\.so)
+  summary: TensorFlow could not load a CUDA library, which matters only with a GPU.
   rank: 2
   confidence: low
   source: 'TensorFlow: stream_executor'
@@ -147,6 +147,7 @@ cuda-version-mismatch:
   example: 'libcublas.so.11: undefined symbol: cublasLtGetStatusString'
 - id: jax-cuda-outdated
   says: [JAX was built against]
+  after: but|installationfound\.version
   then: version\d+,whichisnewer|:\d+minimumsupported
   summary: A CUDA library is older than the one that this JAX was built for.
   survivable: true
@@ -1086,6 +1087,9 @@ backend-plugin-failure:
   - not found for platform metal
   - failed to legalize operation 'mhlo.
   - default_memory_space is not supported
+  - compiler for platform DML
+  - compiler for platform METAL
+  - compiler for platform XPU
   summary: The device's plug-in lacks an operation that the model uses.
   rank: 7
   source: 'PyTorch: aten/src/ATen/mps, and jax-metal'
@@ -1301,6 +1305,13 @@ library-conflict:
   confidence: medium
   source: Python, in a traceback
   example: File "/env/tensor_shape_pb2.py", line 36, in <module>
+- id: protobuf-import
+  says: [google/protobuf/, google\protobuf\]
+  then: '[\w/\\]+\.py",line\d+,in<module>(?!.{0,280}nomodulenamed)'
+  summary: protobuf fails while it is imported, so parts of two versions are probably mixed.
+  confidence: medium
+  source: Python, in a traceback
+  example: File "/env/google/protobuf/reflection.py", line 56, in <module>
 - id: mutex
   says: ['mutex lock failed: Invalid argument', 'RAW: Lock blocking']
   summary: Two libraries, often pyarrow and TensorFlow, each brought their own Abseil.

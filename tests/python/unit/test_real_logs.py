@@ -119,6 +119,12 @@ def test_a_failure_of_the_stack_has_a_cause_and_a_remedy(message, cause):
         ("Current thread 0x00007f55b910c740 (most recent call first):", "unknown"),
         ("RuntimeError: Internal: Inconsistent reduction fusion outputs", "graph-compiler-failure"),
         ("InternalError: diffusion went wrong", "unknown"),
+        ("UnimplementedError: Could not find compiler for platform DML", "backend-plugin-failure"),
+        (
+            "Version JAX was built against: 90300\nMinimum supported\nUnable to load cuFFT.",
+            "cuda-library-missing",
+        ),
+        ("installation found.\nVersion JAX was built against: 9\nMinimum supported", "cuda-version-mismatch"),
         ("W a.cc:64] Could not load dynamic library 'cublas64_11.dll'\nAborted", "cuda-library-missing"),
         ("Metal device set to: Apple M3\nUnknownError: KeyError: 3", "model-or-data-error"),
         ("libpng error: Incompatible libpng version in application and library", "library-conflict"),

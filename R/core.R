@@ -59,6 +59,7 @@ helpers <- function() {
     load_packages = load_packages,
     restore_packages = restore_packages,
     clear_globals = clear_globals,
+    reset_worker = reset_worker,
     call_function = call_function,
     random_seed = random_seed,
     set_random_seed = set_random_seed,

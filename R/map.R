@@ -5,7 +5,8 @@
 #' and TensorFlow. Otherwise they run here, one at a time. One run's crash costs no other.
 #'
 #' Each run gets its own seed for R, Python and Keras, drawn from R's generator, so `set.seed()`
-#' makes the whole map repeatable. Daemons on one machine share its cores equally, and each GPU goes
+#' makes the whole map repeatable. Runs take turns in a warm worker, which is put back as it was
+#' between them. Daemons on one machine share its cores equally, and each GPU goes
 #' to one run at a time; a run that finds none free uses the CPU.
 #'
 #' With `safe_control(run_dir = )`, results are kept there, and a repeated call skips the runs that
@@ -44,6 +45,7 @@ safe_map <- function(.x, .f, ..., settings = tf_settings(), control = safe_contr
   note_other_seeds(sum(vapply(rows[skipped], `[[`, 0L, "seed") != seeds[skipped]))
   shared <- list(
     call = core("pack", box(call)),
+    "function" = rlang::hash(deparse(.f)),
     packages = session_packages(),
     env = as.list(Filter(nzchar, Sys.getenv(c("KERAS_BACKEND", "TF_USE_LEGACY_KERAS"))))
   )

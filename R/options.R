@@ -32,6 +32,7 @@
 #' @param cuda_dir The folder that holds `bin/ptxas` and `nvvm/libdevice`.
 #' @param steps_per_execution How many batches run in each call into TensorFlow.
 #' @param env Named environment variables for the worker.
+#' @param fast_loop `FALSE` makes Keras take every step itself. The result is the same, but slower.
 #' @return The validated settings. Validating them starts Python, so attach your Keras package first.
 #' @examples
 #' \dontrun{
@@ -41,7 +42,7 @@
 tf_settings <- function(..., device = NULL, mlir = NULL, grappler = NULL, xla = NULL, onednn = NULL,
                         gpu_memory = NULL, cudnn_autotune = NULL, tf32 = NULL, deterministic = NULL,
                         launch_blocking = NULL, threads = NULL, cuda_dir = NULL,
-                        steps_per_execution = NULL, env = NULL) {
+                        steps_per_execution = NULL, env = NULL, fast_loop = NULL) {
   new_options("settings", c(list(...), as.list(environment())))
 }
 

@@ -6,7 +6,8 @@
 #' * `diagnosis`: that of the first failure, even after recovery. See [tf_diagnose()].
 #' * `settings`: those `asked` for, and those `in_effect`.
 #' * `history`, `epoch`, `checkpoint_epoch`, `device` and `versions`.
-#' * `exact`: `FALSE` if a resumed fit may differ from an unbroken one, `inexact_because`.
+#' * `exact`: `FALSE` if the result may differ from plain Keras', `inexact_because`.
+#' * `loop`: `"fast"`, or else `"keras"` for the `loop_reason`.
 #' * `log` and `dir`: paths.
 #'
 #' `plot()` shows the loss, with each crash marked.

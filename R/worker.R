@@ -52,6 +52,7 @@ call_function <- function(job, item) {
   job <- job()
   set_random_seed(job$seed)
   if (!is.null(item)) {
+    the$before_item <- worker_state()
     set.seed(item()$seed)
     job$args <- c(item()$args, job$args)
   }

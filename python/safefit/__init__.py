@@ -2,6 +2,7 @@
 
 from ._api.diagnose import diagnose
 from ._api.investigate import bisect, compare, doctor, safe_report
+from ._api.mapping import safe_map
 from ._api.runs import (
     safe_evaluate,
     safe_fit,
@@ -47,6 +48,7 @@ __all__ = [
     "safe_fit",
     "safe_fit_bg",
     "safe_last_run",
+    "safe_map",
     "safe_mode",
     "safe_predict",
     "safe_report",

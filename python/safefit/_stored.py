@@ -20,6 +20,7 @@ _HOMES = {
     ),
     "_protocol.stand_ins": ("SessionCallback", "SessionData"),
     # What a function that `safe_map()` ran can have returned.
+    "_api.mapping": ("Mapped",),
     "_calls.resume": ("Resumed",),
     "_doctor.examination": ("Checkup",),
     "_doctor.findings": ("Finding",),

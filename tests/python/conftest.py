@@ -19,6 +19,7 @@ _POSIX = (
     "lost_work",
     "hidden_state",
     "random_programs",
+    "map",
 )
 collect_ignore_glob = [f"*/test_{name}.py" for name in _POSIX] if os.name == "nt" else []
 

@@ -1,5 +1,6 @@
 """Real deaths, planted in a worker. Nothing in the product knows of them."""
 
+import contextlib
 import ctypes
 import importlib
 import itertools
@@ -56,6 +57,8 @@ def _arm(death, at, once, unless):
             open(marker, "w").close()
         die(death)
 
+    with contextlib.suppress(ImportError):  # So that each batch is heard of. An earlier release has none.
+        importlib.import_module("safefit._keras.fast_loop").BURST_SECONDS = 0
     if at == "loading":
         strike(at)
     elif at == "fifth batch":

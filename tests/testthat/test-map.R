@@ -139,3 +139,22 @@ test_that("daemons of an old mirai are refused by its version", {
   withr::defer(mirai::daemons(0))
   expect_error(safe_map(1, sqrt), "mirai 2.4.1 or later", class = "safefit_error")
 })
+
+test_that("runs share a warm worker, and see nothing of each other", {
+  skip_if(front_end != "bare", "once is enough")
+  skip_unless_r_code_travels()
+  runs <- safe_map(1:2, function(i) {
+    seen <- list(
+      exists("left"), getOption("left"), getOption("digits"), Sys.getenv("LEFT"), search(), RNGkind(), getwd()
+    )
+    assign("left", i, globalenv())
+    options(left = i, digits = 3)
+    Sys.setenv(LEFT = i)
+    attachNamespace("tools")
+    RNGkind("Wichmann-Hill")
+    setwd(tempdir())
+    list(pid = Sys.getpid(), seen = seen)
+  })
+  expect_identical(runs$status, c("ok", "ok"))
+  expect_identical(runs$value[[2]], runs$value[[1]])
+})

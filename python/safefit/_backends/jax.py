@@ -12,7 +12,7 @@ from . import watching
 from .base import Backend, typed
 
 BRIDGE = "jax._src.xla_bridge"
-_SETTINGS = {"device", "env", "steps_per_execution", "launch_blocking", "cuda_dir", "xla"}
+_SETTINGS = {"device", "env", "steps_per_execution", "launch_blocking", "cuda_dir", "xla", "fast_loop"}
 
 
 class Jax(Backend):

@@ -154,6 +154,15 @@ def view_of(variable: Any) -> Any:
     )
 
 
+def is_eager_tensor(value: Any) -> bool:
+    return isinstance(value, private_module("framework.ops").EagerTensor)
+
+
+def as_tensor(array: Any) -> Any:
+    """A copy, as `tf.constant()` makes it, without its wrappers."""
+    return private_module("framework.constant_op").convert_to_eager_tensor(array, _context())
+
+
 def assign(variable: Any, value: Any) -> None:
     """As `variable.assign()`, whose wrappers take several times as long as the work."""
     variable.shape.assert_is_compatible_with(value.shape)

@@ -36,7 +36,7 @@ class Work(abc.ABC):
 
     operation: Operation
     echo: tuple[str, ...] = ()  # The worker's streams that the user is shown.
-    announces_device = False
+    announces_device = shares_worker = False
     raised: Any = None  # By the user's function, in the worker.
 
     @abc.abstractmethod
@@ -57,7 +57,7 @@ class Stored(NamedTuple):
 
 
 class Call(Conversation):
-    """A probe is a call of safefit's own. It is silent, shares no worker or cure, and is not the last run."""
+    """A probe is a call of safefit's own. It is silent, has no cure, and is not the last run."""
 
     def __init__(
         self, work: Work, options: Options, *, is_probe: bool = False, stored: Stored | None = None
@@ -76,6 +76,7 @@ class Call(Conversation):
         )
         record.settings, record.control = {"asked": settings, "in_effect": {}}, control
         super().__init__(folder, record, is_probe=is_probe, may_hold_gpu=gpu_lease.may_use_gpu(settings))
+        self.supervisor.is_shared = work.shares_worker and not self.may_hold_gpu
         self.job_folder, self._task = folder / directory.JOB, _task(operation, folder, idle_seconds)
         try:
             with directory.explain_write_errors(folder.parent):
@@ -100,7 +101,8 @@ class Call(Conversation):
                 echo=() if self.is_probe else self._work.echo,
                 dialect=dialect.name,
                 known_faults=self._memory.known_faults,
-                keeps_worker=self._task.operation.is_keras and not self.is_probe,
+                keeps_worker=self._work.shares_worker
+                or (self._task.operation.is_keras and not self.is_probe),
                 is_in_cache="run_dir" not in self.record.control
                 and self.folder.parent == directory.default_parent(),
             )

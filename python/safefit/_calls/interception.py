@@ -8,17 +8,13 @@ import sys
 from typing import Any, Callable, ContextManager, Iterator
 
 from .. import _frontend
-from .._keras import blind_choices
+from .._keras import MODEL_MODULES, blind_choices
 from .._keras.objects import is_keras_module
 from .._options.project_file import resolve
 from .._protocol.operations import BY_METHOD, STEPS
 from .._standalone.switches import after_import
 from . import memory
 
-_MODEL_MODULES = (
-    "keras.src.models.model", "keras.src.engine.training", "keras.engine.training",
-    "tf_keras.src.engine.training",
-)  # fmt: skip
 _PACKAGES = ("keras", "tf_keras", "tensorflow")
 _INHERITED = object()
 Wrapper = Callable[[Any, str], Any]
@@ -59,7 +55,7 @@ def note_calls(note: Callable[[str], ContextManager[None]] | None) -> None:
 def _refresh(*_: Any) -> None:
     if not _state.is_watching:
         _state.is_watching = True
-        for name in _MODEL_MODULES:
+        for name in MODEL_MODULES:
             after_import(name, _adopt)
         for name in _PACKAGES:
             after_import(name, _refresh)

@@ -1,4 +1,4 @@
-"""One item of `safe_map()`. The session packs it, any machine runs it, and the session unpacks it."""
+"""One item of a `safe_map()`. The session packs it, any machine runs it, and the session unpacks it."""
 
 from __future__ import annotations
 
@@ -21,9 +21,9 @@ from .._sync import copy, values
 from .call import Call, Options, Work
 
 
-def pack(value: Any) -> bytes:
+def pack(value: Any, name: str = ".f") -> bytes:
     with tempfile.TemporaryDirectory(prefix="safefit-") as folder:
-        copy.save(Path(folder, copy.CALL), value, name=".f")
+        copy.save(Path(folder, copy.CALL), value, name=name)
         return Path(folder, copy.CALL).read_bytes()
 
 
@@ -61,7 +61,7 @@ def is_seeded(state: bytes) -> bool:
 
 
 class _Item(Work):
-    operation = operations.FUNCTION
+    operation, shares_worker = operations.FUNCTION, True
 
     def __init__(self, item: Mapping[str, Any]) -> None:
         self._item = item
@@ -69,8 +69,11 @@ class _Item(Work):
     def pack(self, call: Call, task: Task) -> Launch:
         (call.job_folder / copy.CALL).write_bytes(self._item["call"])
         (call.job_folder / copy.ITEM).write_bytes(self._item["item"])
-        task.seed, how = int(self._item["seed"]), launch.worker(None, needs_r=True)
-        how.set_up = SetUp(r_packages=self._item["packages"])
+        task.seed, how = (
+            int(self._item["seed"]),
+            launch.worker(None, needs_r=self._item["packages"] is not None),
+        )
+        how.set_up = SetUp(r_packages=self._item["packages"], shared_by=self._item["function"])
         how.env.update(self._item["env"] or {})
         return how
 
@@ -84,4 +87,8 @@ def run_item(item: Mapping[str, Any], given: Options, neighbours: int | None) ->
     """`neighbours` is how many daemons this machine is known to have, or None in the session itself."""
     with gpu_lease.share_of_machine(given[0], neighbours) as share:
         call = Call(_Item(item), (share, given[1]), is_probe=True)
-        return {"value": call.settle(), "error": call.record.error, "run": call.run()}
+        value = call.settle()
+        if any(name == "NeedsFreshWorker" for _, name in call.record.error_classes):
+            call = Call(_Item(item), (share, given[1]), is_probe=True)
+            value = call.settle()
+        return {"value": value, "error": call.record.error, "run": call.run()}

@@ -18,7 +18,7 @@ from .._options import options
 from .._options.project_file import resolve
 from .._protocol import exactness, operations
 from .._protocol.messages import Launch, Task
-from .._protocol.record import SUCCEEDED
+from .._protocol.record import FORMAT, SUCCEEDED
 from .._protocol.stand_ins import SessionCallback, SessionData
 from .._store import data_store, directory, model_files, record_file, snapshot
 from .._stored import stored
@@ -128,6 +128,7 @@ class StoredRun(ModelWork):
         """The job's files are there already."""
         record, details = call.record, self._state.details
         call.doubt(exactness.of_settings(self._before, record.settings["asked"]))
+        record.format = FORMAT  # Its checkpoints will be today's.
         record.status, record.supervisor_lost, record.used_up, record.warnings = "running", None, None, []
         record_file.follow_checkpoint(call.folder, record)
         how = launch.worker(self.adapter, needs_r=details["holds_r_code"])

@@ -15,6 +15,8 @@ from ..errors import SafefitError
 from . import pool
 from .supervisor import launcher
 
+_EARLY_SECONDS = 55.0  # An early worker may never be used, and holds 700 MB.
+
 
 def _launch(command: Sequence[str]) -> Launch:
     env = _frontend.current().environment()
@@ -41,8 +43,8 @@ def start_early() -> None:
     with contextlib.suppress(SafefitError, OSError):  # The first call reports it.
         launch = _launch(launcher("worker"))
         on_tensorflow = launch.env.setdefault("KERAS_BACKEND", "tensorflow") == "tensorflow"
-        if on_tensorflow and not any(one.holder or one.worker for one in pool.current().supervisors):
-            warm = Warm(launch, resolve(None, None)[0], pool.idle_seconds())
+        if on_tensorflow and not any(one.holder or one.has_worker() for one in pool.current().supervisors):
+            warm = Warm(launch, resolve(None, None)[0], min(_EARLY_SECONDS, pool.idle_seconds()))
             pool.current().idle_supervisor().send(warm)
 
 

@@ -31,7 +31,7 @@ class Pool:
             idle = self._idle()
             chosen = next((s for s in idle if s.is_alive()), None)
             for other in idle:
-                if other is not chosen:
+                if other is not chosen and not (other.is_shared and other.is_alive()):
                     self.discard(other)
             if chosen is None:
                 chosen = Supervisor()
@@ -59,7 +59,7 @@ class Pool:
     def stop_idle(self) -> int:
         with self._lock:
             idle = self._idle()
-            running = sum(bool(s.worker and s.worker.is_running()) for s in idle)
+            running = sum(supervisor.has_worker() for supervisor in idle)
             for supervisor in idle:
                 self.discard(supervisor)
         return running

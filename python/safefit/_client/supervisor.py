@@ -59,6 +59,7 @@ class Supervisor:
         self.is_mid_message = False  # A Ctrl-C has then spoilt the channel.
         self.silence = 0.0  # Not by the clock, which also runs while the machine sleeps.
         self.hosts_r = False
+        self.is_shared = False  # By the items of a map, on the CPU. Another thread may want it next.
         self.worker: psutil.Process | None = None
         self._models: WarmModels | None = None
         self.recent_job_folders: collections.deque[Path] = collections.deque(maxlen=retention.KEEP_DATA_OF)
@@ -97,6 +98,9 @@ class Supervisor:
             printed.append((" ", line.decode(errors="replace").rstrip()))
         raise SafefitError(f"The supervisor process did not start with {sys.executable}.", printed[-5:])
 
+    def has_worker(self) -> bool:
+        return bool(self.worker and self.worker.is_running())
+
     def is_alive(self) -> bool:
         return not self.connection.closed and self._process.poll() is None
 
@@ -106,7 +110,7 @@ class Supervisor:
 
     def close(self, *, at_once: bool = False) -> None:
         # The id of a worker that ended long ago may be another process's by now.
-        was_alive_recently = self.holder is not None or bool(self.worker and self.worker.is_running())
+        was_alive_recently = self.holder is not None or self.has_worker()
         self.send(Quit())
         self.connection.close()
         try:

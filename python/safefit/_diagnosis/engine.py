@@ -135,7 +135,9 @@ def _after_a_mistake(candidates: list[Rule], findings: Findings) -> list[Rule]:
 
 
 def _remedies(rule: Rule) -> list[dict[str, Any]]:
-    return knowledge("causes")[rule.cause].get("remedies", []) if rule.remedies is None else rule.remedies
+    return (
+        list(knowledge("causes")[rule.cause].get("remedies", [])) if rule.remedies is None else rule.remedies
+    )
 
 
 def _may_have_raised(findings: Findings, evidence: Evidence, ending: str | None) -> bool:

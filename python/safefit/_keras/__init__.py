@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import sys
 from typing import Any
 
 from .base import Adapter
@@ -11,7 +12,20 @@ from .keras2 import Keras2
 from .keras3 import Keras3
 from .objects import is_keras_module
 
-__all__ = ["Adapter", "adapter_for", "model_module", "model_module_beside"]
+__all__ = [
+    "MODEL_MODULES",
+    "Adapter",
+    "Keras3",
+    "adapter_for",
+    "loaded_adapters",
+    "model_module",
+    "model_module_beside",
+]
+
+MODEL_MODULES = (
+    "keras.src.models.model", "keras.src.engine.training", "keras.engine.training",
+    "tf_keras.src.engine.training",
+)  # fmt: skip
 
 
 def model_module(model: Any) -> str | None:
@@ -30,3 +44,7 @@ def model_module_beside(layer: Any) -> str:
 def adapter_for(module: str) -> Adapter:
     kind = Keras3 if module.endswith(".models.model") else Keras2
     return kind(importlib.import_module(module).Model)
+
+
+def loaded_adapters() -> list[Adapter]:
+    return [adapter_for(name) for name in MODEL_MODULES if hasattr(sys.modules.get(name), "Model")]

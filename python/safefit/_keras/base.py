@@ -115,6 +115,9 @@ class Adapter(abc.ABC):
         return False
 
     @abc.abstractmethod
+    def clear_session(self) -> None: ...
+
+    @abc.abstractmethod
     def variables(self, model: Any) -> list[Any]: ...
 
     @abc.abstractmethod

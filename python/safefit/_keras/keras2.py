@@ -40,6 +40,9 @@ class Keras2(Adapter):
         if holder is not None:
             holder.generator = generator
 
+    def clear_session(self) -> None:
+        self.internal("backend").clear_session()
+
     def name_counts(self) -> Any:
         return self.internal("backend").get_default_graph_uid_map()
 

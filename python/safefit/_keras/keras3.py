@@ -48,6 +48,9 @@ class Keras3(Adapter):
         if self.seed_generator() is None:
             self._state.set_global_attribute(_SEED_GENERATOR, state[_SEED_GENERATOR])
 
+    def clear_session(self) -> None:
+        self._state.clear_session(free_memory=False)
+
     def seed_generator(self) -> Any:
         return self._state.get_global_attribute(_SEED_GENERATOR)
 
@@ -121,6 +124,8 @@ class Keras3(Adapter):
         if frame is None:
             return False
         batches = frame.f_locals["epoch_iterator"]
+        if type(batches).__name__ == "Slices":  # The fast loop has no place in the data.
+            return True
         for _ in range(count):
             with batches.catch_stop_iteration():
                 for position, step in enumerate(batches):

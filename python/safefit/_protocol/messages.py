@@ -72,6 +72,7 @@ class SetUp(Briefing):
     keras: str | None = None  # The module of its `Model`.
     inherited: dict[str, Any] = field(default_factory=dict)
     r_packages: Any = None
+    shared_by: str | None = None  # The digest of the function whose items take turns in it.
     settings: dict[str, Any] = field(default_factory=dict)
     path: list[str] = field(default_factory=list, compare=False)
 
@@ -235,6 +236,14 @@ class Progress(Report):
 
     def amend(self, record: Record) -> None:
         record.epoch = self.epoch or record.epoch
+
+
+@dataclass
+class ChoseLoop(Report):
+    obstacle: str | None  # To the fast one.
+
+    def amend(self, record: Record) -> None:
+        record.loop, record.loop_reason = "keras" if self.obstacle else "fast", self.obstacle
 
 
 @dataclass

@@ -69,6 +69,8 @@ class Record:
     checkpoint_epoch: int | None = None
     history: dict[str, list[Any]] | None = None
     params: dict[str, Any] | None = None
+    loop: str | None = None
+    loop_reason: str | None = None
     has_result: bool = False
     timing: dict[str, float | None] = field(default_factory=dict)
     reused: bool = False  # The worker had the model already, traced.
@@ -119,7 +121,7 @@ class Run:
 
     `status` is running, ok, recovered, crashed, error, timeout or interrupted. `diagnosis` is that
     of the first failure. `exact` is False where the result may differ from plain Keras', and
-    `inexact_because` then says why.
+    `inexact_because` then says why. `loop` is fast, or else keras for the `loop_reason`.
     """
 
     kind: str
@@ -137,3 +139,5 @@ class Run:
     versions: dict[str, str]
     log: str
     dir: str
+    loop: str | None = None
+    loop_reason: str | None = None

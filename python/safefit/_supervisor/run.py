@@ -91,7 +91,7 @@ class _Run:
         if of_script:
             self._take_report(messages.Status(**of_script))
         outcome, diagnosis = self._judge(attempt)
-        if outcome == "ok" and record.problems is None and self._asked.keys() - {"env"}:
+        if outcome == "ok" and record.problems is None and self._asked.keys() - {"env", "fast_loop"}:
             record.problems = ["The settings were not applied, since the script did not import TensorFlow."]
         ending = None if attempt.status is None else _ending(attempt.status)
         entry = record.add_attempt(

@@ -42,7 +42,7 @@ def arrange(adapter: Adapter, callbacks: Any) -> tuple[list[Any], list[Any]]:
         if objects.is_keras_module(cls.__module__) and cls.__name__ not in _CALL_USERS_CODE:
             travelling.append(callback)
             continue
-        hooks = tuple(hook for hook in HOOKS if _defines(adapter, callback, hook))
+        hooks = tuple(hook for hook in HOOKS if defines(adapter, callback, hook))
         is_viewer = _is_viewer(callback)
         if (
             is_viewer
@@ -55,7 +55,7 @@ def arrange(adapter: Adapter, callbacks: Any) -> tuple[list[Any], list[Any]]:
     return travelling, staying
 
 
-def _defines(adapter: Adapter, callback: Any, hook: str) -> bool:
+def defines(adapter: Adapter, callback: Any, hook: str) -> bool:
     method = getattr(callback, hook, None)
     if method is None or getattr(method, "__func__", None) is getattr(adapter.callbacks.Callback, hook):
         return False

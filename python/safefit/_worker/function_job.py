@@ -3,53 +3,42 @@
 from __future__ import annotations
 
 import contextlib
-import random
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from .. import _frontend
 from .._graph import paths
 from .._protocol.messages import Saving, Task, Warned
-from .._standalone.switches import after_import
 from .._store import directory
 from .._sync import copy, r_code, values
+from . import clean_slate
 from .link import Link, RError
 from .runtime import Runtime
 
 _MOST_NAMED = 5
 
 
-def _seed_everything(seed: int) -> None:
-    def seed_keras(keras: Any) -> None:
-        if hasattr(getattr(keras, "utils", None), "set_random_seed"):  # Since 2.7.
-            keras.utils.set_random_seed(seed)
-
-    random.seed(seed)
-    np.random.seed(seed)
-    after_import("tensorflow", lambda tf: tf.random.set_seed(seed))
-    for name in ("keras", "tf_keras"):
-        after_import(name, seed_keras)
-
-
 def run(task: Task, runtime: Runtime, link: Link) -> None:
-    folder = task.folder
-    call = copy.load(folder / directory.JOB / copy.CALL)
-    if isinstance(call, r_code.RValue):
-        item = None
-        if task.seed is not None:
-            _seed_everything(task.seed)
-            item = copy.load(folder / directory.JOB / copy.ITEM)
-        outcome = _frontend.r_host().call_function(call.capsule(), item and item.capsule())
-        link.tell(Saving())
-        # Without globals, which would overwrite the user's own on arrival.
-        result = r_code.RValue(outcome["box"], "the result", with_globals=False)
-        _deliver(link, folder, result, warns=not outcome["error"])
-        if outcome["error"]:
-            raise RError(outcome["error"])
-        return
-    function, args, kwargs = call
+    with contextlib.nullcontext() if task.seed is None else clean_slate.for_item(task.seed, runtime):
+        call = copy.load(task.folder / directory.JOB / copy.CALL)
+        item = None if task.seed is None else copy.load(task.folder / directory.JOB / copy.ITEM)
+        if isinstance(call, r_code.RValue):
+            _call_r(call, item, task.folder, link)
+        else:
+            _call_python(call[0], (*(item or ()), *call[1]), call[2], task.folder, link)
+
+
+def _call_r(call: r_code.RValue, item: r_code.RValue | None, folder: Path, link: Link) -> None:
+    outcome = _frontend.r_host().call_function(call.capsule(), item and item.capsule())
+    link.tell(Saving())
+    # Without globals, which would overwrite the user's own on arrival.
+    result = r_code.RValue(outcome["box"], "the result", with_globals=False)
+    _deliver(link, folder, result, warns=not outcome["error"])
+    if outcome["error"]:
+        raise RError(outcome["error"])
+
+
+def _call_python(function: Any, args: Any, kwargs: Any, folder: Path, link: Link) -> None:
     try:
         value = function(*args, **kwargs)
     except Exception as error:

@@ -17,7 +17,7 @@ import warnings
 from typing import Any, Iterator
 
 from .._os import channel, system
-from .._protocol.messages import Began, Done, Import, Job, Note, Task
+from .._protocol.messages import Began, ChoseLoop, Done, Import, Job, Note, Task
 from .._standalone import illegal_instruction
 from .link import Interrupted, Link, RError
 from .runtime import Runtime
@@ -78,11 +78,12 @@ def _enter_session_context(job: Job, given: dict[str, str]) -> dict[str, str]:
 
 
 def _do(task: Task, runtime: Runtime, link: Link) -> None:
-    done = Done("ok", runtime.is_broken)
+    done = Done("ok", is_broken=False)
     try:
         link.tell(runtime.status())
         link.tell(Began())
         runtime.check()
+        runtime.loops.report_to(lambda obstacle: link.tell(ChoseLoop(obstacle)))
         runner = importlib.import_module(f"{__package__}.{task.operation.runner}")
         with (
             _forwarding_warnings(link)
@@ -95,6 +96,7 @@ def _do(task: Task, runtime: Runtime, link: Link) -> None:
         if not (link.interrupted or isinstance(error, Interrupted)):
             print(f"Error: {error}" if isinstance(error, RError) else traceback.format_exc(), file=sys.stderr)
             done.outcome, done.error, done.error_classes = "error", _describe(error), _classes_of(error)
+    done.is_broken = runtime.is_spoilt
     link.tell(runtime.status(with_gpus=True))
     link.finish(done)
 

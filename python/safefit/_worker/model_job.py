@@ -33,6 +33,8 @@ class ModelJob:
         if not reused and task.operation.owner == "model":
             runtime.apply_settings(copy, copy.model)
         runtime.uses_xla = bool(getattr(copy.model, "_jit_compile", False))
+        if task.operation.takes_callbacks:
+            runtime.loops.begin(runtime.adapter, copy.details["max_steps"])
         link.tell(messages.Progress(is_warming_up=True))
         self.session = proxies.Session(link, copy)
         self.inputs, self.progress = data.Inputs(self.session, task.served), Progress(copy, link)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._keras.fast_loop import NEEDS_NO_BATCHES
 from .._protocol import messages
 from .._sync.worker_copy import WorkerCopy
 from .link import Link
@@ -57,7 +58,7 @@ class Progress:
             on_test_batch_begin=lambda batch, logs=None: self._step("test"),
             on_predict_batch_begin=lambda batch, logs=None: self._step("predict"),
         )
-        self._callback._supports_tf_logs = True
+        vars(self._callback).update({"_supports_tf_logs": True, NEEDS_NO_BATCHES: True})
         return self._callback
 
     def details(self) -> dict[str, Any]:

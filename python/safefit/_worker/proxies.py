@@ -60,6 +60,6 @@ class Session:
 
 
 def callback(session: Session, item: SessionCallback) -> Any:
-    proxy = keras_callback(session.copy)
+    proxy = keras_callback(session.copy, _safefit_name=item.name)
     vars(proxy).update({n: functools.partial(session.hook, item, proxy, n) for n in item.hooks})
     return proxy

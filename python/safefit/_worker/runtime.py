@@ -14,6 +14,7 @@ from .._keras.objects import keras_bases
 from .._os import gpu
 from .._protocol.messages import SetUp, Status
 from .._standalone import nvml, programs, switches
+from .loops import Loops
 
 if TYPE_CHECKING:
     from .._sync.worker_copy import WorkerCopy
@@ -23,10 +24,11 @@ class Runtime:
     adapter: Adapter  # Where the worker is for Keras.
 
     def __init__(self, set_up: SetUp) -> None:
-        self._settings, self._switches = set_up.settings, switches.Switches(set_up.settings)
-        self.uses_xla = self._has_listed_gpus = False
+        self.settings, self._switches = set_up.settings, switches.Switches(set_up.settings)
+        self.is_spoilt = self.uses_xla = self._has_listed_gpus = False
         self._failure: Exception | None = None
         sys.path[:] = set_up.path
+        self.loops = Loops(is_on=self.settings.get("fast_loop", True))
         try:
             if set_up.keras is None:
                 programs.install(switches, self._switches, lambda report: None)
@@ -39,21 +41,19 @@ class Runtime:
             if set_up.r_packages:
                 _frontend.r_host().load_packages(set_up.r_packages)
         except Exception as error:  # Reported as the first job's error.
-            self._failure = error
-
-    @property
-    def is_broken(self) -> bool:
-        return self._failure is not None
+            self._failure, self.is_spoilt = error, True
 
     def check(self) -> None:
         if self._failure:
             raise self._failure
-        if self._settings.get("device", "").startswith("gpu") and self._switches.device == "CPU":
+        if self.settings.get("device", "").startswith("gpu") and self._switches.device == "CPU":
             hidden = " CUDA_VISIBLE_DEVICES hides it." if gpu.is_hidden(os.environ) else ""
             raise RuntimeError(programs.NO_GPU + hidden)
 
     def status(self, *, with_gpus: bool = False) -> Status:
         status = Status(**self._switches.report(), uses_xla=self.uses_xla)
+        if "fast_loop" in self.settings:
+            status.in_effect["fast_loop"] = self.loops.is_on
         skipped = self._switches.device == "CPU" and not gpu.is_hidden(os.environ)
         if with_gpus and skipped and not self._has_listed_gpus:
             self._has_listed_gpus, status.gpus = True, [found["name"] for found in nvml.read()["gpus"]]
@@ -63,11 +63,11 @@ class Runtime:
         copy.overrides.make(model, lambda: self._apply_settings(model))
         for node in copy.mirror.nodes:
             if "_BaseOptimizer" in keras_bases(type(node)):
-                change = functools.partial(self.adapter.set_xla_of_optimizer, node, self._settings.get("xla"))
+                change = functools.partial(self.adapter.set_xla_of_optimizer, node, self.settings.get("xla"))
                 copy.overrides.make(node, change)
 
     def _apply_settings(self, model: Any) -> None:
-        settings, switches = self._settings, self._switches
+        settings, switches = self.settings, self._switches
         switches.problems[:] = [p for p in switches.problems if "cannot compile this model" not in p]
         self.adapter.choose_again(model)
         if "xla" in settings:

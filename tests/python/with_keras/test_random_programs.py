@@ -67,8 +67,9 @@ def pairs():
 
 DATA = {
     "arrays": lambda keras: {"x": X, "y": Y},
-    "short last batch": lambda keras: {"x": X, "y": Y, "batch_size": 25, "shuffle": False},
-    "split": lambda keras: {"x": X, "y": Y, "batch_size": 20, "validation_split": 0.25},
+    "short last batch": lambda keras: {"x": X, "y": Y, "batch_size": 11, "shuffle": False},
+    "many steps": lambda keras: {"x": X, "y": Y, "batch_size": 7, "validation_data": (X, -Y)},
+    "split": lambda keras: {"x": X, "y": Y, "batch_size": 4, "validation_split": 0.25},
     "weights": lambda keras: {"x": X, "y": Y, "sample_weight": abs(X[:, 0]), "validation_data": (X, -Y)},
     "some steps": lambda keras: {"x": X, "y": Y, "batch_size": 8, "steps_per_epoch": 2},
     "dataset": lambda keras: {"x": pairs().batch(32), "validation_data": pairs().batch(50)},

@@ -1,0 +1,109 @@
+"""Lets the items of a map share a worker, with none seeing another's state or seed.
+
+What can be put back is. A worker in which an item changed anything else is not used again, and if it was
+warm, so that the change came too late, the item is run again in a fresh one.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import os
+import random
+import re
+import sys
+from typing import Any, Iterator, Mapping
+
+import numpy as np
+
+from .. import _frontend
+from .._backends import BACKENDS
+from .._keras import Adapter, loaded_adapters
+from .._os import environment, gpu
+from .._standalone.switches import after_import
+from .runtime import Runtime
+
+_SET_BY_IMPORTS = ("TF_CPP_", "TF_USE_LEGACY_KERAS", "PYTHON", "PATH", "LD_", "KMP_")
+_TOO_LATE = re.compile("cannot be modified after|at program startup|must be set before")
+_SETTING_OF_SWITCH = {"intra": "threads", "inter": "threads", "jit": "xla", "no_tf32": "tf32"}
+
+
+class NeedsFreshWorker(Exception):
+    pass
+
+
+class _State:
+    seed: int | None = None
+
+
+_state = _State()
+_as_imported: dict[Adapter, tuple[dict[str, Any], dict[str, Any]]] = {}
+
+
+@contextlib.contextmanager
+def for_item(seed: int, runtime: Runtime) -> Iterator[None]:
+    is_warm, _state.seed, variables = _state.seed is not None, seed, _start_up_variables()
+    if not is_warm:
+        for name in ("tensorflow", "keras", "tf_keras"):
+            after_import(name, _prepare_frameworks)
+    _prepare_frameworks()
+    random.seed(seed)
+    np.random.seed(seed)
+    python_variables, was_too_late = dict(os.environ), False
+    try:
+        yield
+    except Exception as error:
+        was_too_late = bool(_TOO_LATE.search(str(error)))
+        raise
+    finally:
+        has_changed = was_too_late or variables != _start_up_variables() or _has_switched(runtime.settings)
+        runtime.is_spoilt = has_changed or not _put_back(python_variables)
+        if has_changed and is_warm:
+            raise NeedsFreshWorker
+
+
+def _prepare_frameworks(_: Any = None) -> None:
+    """Python's and NumPy's generators are left alone, so that it matters not when the import comes."""
+    states = random.getstate(), np.random.get_state()
+    if hasattr(sys.modules.get("tensorflow"), "random"):
+        sys.modules["tensorflow"].random.set_seed(_state.seed)
+    for adapter in loaded_adapters():
+        _as_imported.setdefault(adapter, (adapter.read_globals(), dict(adapter.custom_objects())))
+        utilities = getattr(sys.modules[adapter.package], "utils", None)
+        getattr(utilities, "set_random_seed", bool)(_state.seed)  # Since 2.7.
+    random.setstate(states[0])
+    np.random.set_state(states[1])
+
+
+def _start_up_variables() -> dict[str, str]:
+    env = _frontend.current().environment()
+    ignored = _SET_BY_IMPORTS if gpu.has_driver(env) else (*_SET_BY_IMPORTS, environment.VISIBLE)
+    return {name: v for name, v in environment.read_at_start(env).items() if not name.startswith(ignored)}
+
+
+def _has_switched(settings: Mapping[str, Any]) -> bool:
+    for backend in (BACKENDS[name] for name in BACKENDS.keys() & sys.modules.keys()):
+        switches = backend.inherited()
+        if _frontend.current().r:
+            switches.pop("numpy", None)  # keras3 throws that one itself.
+        is_set = [_SETTING_OF_SWITCH.get(name, name) in settings for name in switches]
+        threads = {switches[name] for name in switches.keys() & {"intra", "inter"}} - {
+            settings.get("threads")
+        }
+        if not all(is_set) or threads or backend.unsupported_mode(None) or backend.chosen_device():
+            return True
+    return False
+
+
+def _put_back(python_variables: dict[str, str]) -> bool:
+    for adapter, (state, custom) in _as_imported.items():
+        adapter.clear_session()
+        adapter.write_globals(state)
+        adapter.custom_objects().clear()
+        adapter.custom_objects().update(custom)
+    for name in os.environ.keys() - python_variables.keys() - environment.read_at_start(os.environ).keys():
+        del os.environ[name]
+    r = _frontend.current().r
+    is_clean = r is None or r.reset_worker()
+    gc.collect()
+    return is_clean

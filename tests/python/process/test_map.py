@@ -1,0 +1,87 @@
+import os
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import safefit
+from models import X, Y, small, state
+
+pytestmark = pytest.mark.usefixtures("own_worker")
+
+
+def test_items_share_a_worker_and_a_crash_costs_one():
+    def task(item):
+        if item == "crash":
+            os.abort()
+        seen, os.environ["LEFT"] = os.environ.get("LEFT"), item
+        return os.getpid(), seen, 1 / len(item)
+
+    first, second, error, crash, last = safefit.safe_map(task, ["a", "bb", "", "crash", "b"])
+    assert (first.value[1:], second.value) == ((None, 1), (first.value[0], None, 0.5))
+    assert (error.status, error.error) == ("error", "ZeroDivisionError: division by zero")
+    assert (crash.status, crash.run.attempts[0]["signal"], last.status) == ("crashed", "SIGABRT", "ok")
+    assert safefit.safe_run(os.getpid) != last.value[0]
+
+
+def test_an_executor_gives_the_same_results_from_as_many_workers():
+    def draw(item):
+        return os.getpid(), item + np.random.rand() + random.random()
+
+    random.seed(1)
+    alone = safefit.safe_map(draw, range(8))
+    random.seed(1)
+    with ThreadPoolExecutor(2) as executor:
+        together = safefit.safe_map(draw, range(8), executor=executor)
+    assert [one.value[1] for one in together] == [one.value[1] for one in alone]
+    assert len({one.value[1] % 1 for one in alone}) == 8
+    assert len({one.value[0] for one in together}) <= 2
+
+
+def test_an_item_that_sets_a_start_up_variable_has_a_fresh_worker_to_itself():
+    def task(flags):
+        os.environ.update({"XLA_FLAGS": flags} if flags else {})
+        return os.getpid()
+
+    assert len({one.value for one in safefit.safe_map(task, ["", "--a", ""])}) == 3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("package", ["keras", "tf_keras"])
+def test_a_warm_worker_gives_what_a_fresh_one_would(package):
+    def task(item):
+        drawn, keras = np.random.rand(), __import__(package)
+        model = small(keras, keras.layers.Dropout(0.5))
+        model.fit(X, Y, batch_size=8, verbose=0)
+        found = (
+            os.getpid(),
+            drawn,
+            model.layers[0].name,
+            keras.utils.get_custom_objects().get("mine"),
+            state(model),
+        )
+        keras.mixed_precision.set_global_policy("mixed_bfloat16")
+        keras.backend.set_epsilon(0.1)
+        keras.utils.get_custom_objects()["mine"] = item
+        return found
+
+    random.seed(1)
+    first, warm = safefit.safe_map(task, [1, 2])
+    safefit.safe_stop_workers()
+    random.seed(1)
+    random.randrange(1, 2**31)
+    (fresh,) = safefit.safe_map(task, [2])
+    assert (warm.value[0], warm.value[1:], warm.run.loop) == (first.value[0], fresh.value[1:], "fast")
+    assert fresh.value[0] != warm.value[0]
+
+
+@pytest.mark.slow
+def test_items_can_choose_their_own_threads():
+    def task(count):
+        import tensorflow as tf
+
+        if count:
+            tf.config.threading.set_intra_op_parallelism_threads(count)
+        return int(tf.ones(()) * tf.config.threading.get_intra_op_parallelism_threads())
+
+    assert [one.value for one in safefit.safe_map(task, [0, 1, 0])] == [0, 1, 0]

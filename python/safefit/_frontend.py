@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import sys
 import warnings
@@ -49,7 +50,7 @@ class Frontend:
         """TF_CPP_MIN_LOG_LEVEL, if the user has set it."""
         level = self.environment().get(LOG_LEVEL)
         if level in self.default_log_levels():
-            return level if level == psutil.Process().environ().get(LOG_LEVEL) else None  # As it was started.
+            return level if level == _level_at_start() else None
         return level or None
 
     def default_log_levels(self) -> set[str]:
@@ -59,6 +60,11 @@ class Frontend:
     def recovers_from_faults(self) -> bool:
         """Whether the session has a handler for memory faults that must stay in place."""
         return False
+
+
+@functools.lru_cache(maxsize=None)
+def _level_at_start() -> str | None:
+    return psutil.Process().environ().get(LOG_LEVEL)
 
 
 def _depth_of_caller() -> int:

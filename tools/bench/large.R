@@ -40,13 +40,6 @@ fixed_cost <- function(share) {
   report("The same call again", as.matrix(results[2, , ]))
 }
 
-five_minutes <- function() {
-  trial <- apart("fit()", calls_of, 1, c(1, 1, 101))
-  a_minute <- round(60 * 100 / (trial[[3]] - trial[[2]]))
-  ways <- lapply(two_ways, function(way) function() apart(way, calls_of, 1, a_minute, epochs = 5))
-  race("Five epochs of a minute with 2 GB of input and 100 million parameters", ways, times = 1)
-}
-
 # With a model too small to count.
 copies_of_data <- function() {
   measure <- function(fit) {

@@ -1,6 +1,6 @@
 # The problems, and the timing of ways to solve them.
 
-# Self-contained, so that callr and mirai can run it too.
+# Self-contained, so that another process can run it too.
 problem <- function(kind, package) {
   suppressMessages(library(package, character.only = TRUE))
   set.seed(1)
@@ -8,6 +8,11 @@ problem <- function(kind, package) {
     x <- scale(as.matrix(iris[1:4]))
     y <- diag(3)[as.integer(iris$Species), ]
     model <- layer_dense(keras_model_sequential(input_shape = 4), 16, activation = "relu")
+  } else if (kind %in% c("dense", "wide")) {
+    x <- matrix(stats::rnorm(20000 * 20), 20000)
+    y <- x[, 1:2] + stats::rnorm(20000 * 2)
+    model <- keras_model_sequential(input_shape = 20)
+    for (units in if (kind == "wide") rep(2048, 3) else c(64, 32)) layer_dense(model, units, activation = "relu")
   } else {
     x <- array(stats::rnorm(1600 * 25), c(1600, 5, 5, 1))
     y <- x[, 1:4, 1, 1] + stats::rnorm(1600 * 4, sd = 3)
@@ -42,42 +47,15 @@ report <- function(title, results) {
   ), sep = "")
 }
 
-training <- function(fit, kind, epochs, ...) {
-  function() with(problem(kind, package), seconds(fit(model, x, y, epochs = epochs, verbose = 0, ...)))
+training <- function(fit, kind, epochs, verbose = 0, more = function(made) NULL, ...) {
+  function() {
+    made <- problem(kind, package)
+    arguments <- c(unname(made), epochs = epochs, verbose = verbose, validation_split = 0.2, more(made), list(...))
+    withr::with_output_sink(nullfile(), seconds(suppressMessages(do.call(fit, arguments))))
+  }
 }
 both <- function(...) list("fit()" = training(fit, ...), "safe_fit()" = training(safe_fit, ...))
 
 one_import <- function() {
   seconds(system2(reticulate::py_config()$python, c("-c", shQuote("import tensorflow")), stderr = FALSE))
-}
-
-# A model cannot cross to callr or mirai, so there it is rebuilt, and its weights go back and forth.
-remote_fit <- function(problem, kind, package, epochs, weights, with_prediction = FALSE) {
-  made <- problem(kind, package)
-  if (!is.null(weights)) made$model$set_weights(weights)
-  fit(made$model, made$x, made$y, epochs = epochs, verbose = 0)
-  if (with_prediction) predict(made$model, made$x[1:400, , , , drop = FALSE], verbose = 0)
-  made$model$get_weights()
-}
-
-peers <- function(kind, epochs, calls = 1) {
-  session <- callr::r_session$new()
-  withr::defer(session$close(), parent.frame())
-  mirai::daemons(1)
-  withr::defer(mirai::daemons(0), parent.frame())
-  senders <- list(
-    "callr::r()" = function(args) callr::r(remote_fit, args),
-    "warm callr::r_session" = function(args) session$run(remote_fit, args),
-    "warm mirai" = function(args) mirai::mirai(do.call(f, args), f = remote_fit, args = args)[]
-  )
-  for (send in senders[-1]) send(list(problem, "iris", package, 1, NULL))
-  lapply(senders, function(send) {
-    function() {
-      weights <- NULL
-      seconds(for (call in seq_len(calls)) {
-        weights <- send(list(problem, kind, package, epochs, weights, calls > 1))
-        stopifnot(is.list(weights))
-      })
-    }
-  })
 }

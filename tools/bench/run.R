@@ -1,4 +1,4 @@
-# Usage: Rscript tools/bench/run.R [NAME...]. Times safefit beside fit(), callr and mirai, interleaved.
+# Usage: Rscript tools/bench/run.R [NAME...]. Times safefit in turn with fit().
 # It uses the R package keras3 where that is installed, and otherwise keras.
 package <- if (nzchar(system.file(package = "keras3"))) "keras3" else "keras"
 repeats <- as.integer(Sys.getenv("REPEATS", "5"))
@@ -9,24 +9,22 @@ source("tools/bench/race.R")
 source("tools/bench/large.R")
 
 # A function that times one more epoch and a prediction.
-next_call <- function(fit, predict, with_new_data = FALSE) {
+next_call <- function(fit, predict) {
   made <- problem("conv", package)
   function() {
-    x <- made$x + if (with_new_data) stats::rnorm(1, sd = 0.01) else 0
-    held_out <- x[1:400, , , , drop = FALSE]
+    held_out <- made$x[1:400, , , , drop = FALSE]
     seconds({
-      fit(made$model, x, made$y, epochs = 1, verbose = 0)
+      fit(made$model, made$x, made$y, epochs = 1, validation_split = 0.2, verbose = 0)
       predict(made$model, held_out, verbose = 0)
     })
   }
 }
-twenty_calls <- "Convolutional, twenty calls of one epoch with a prediction after each"
 
 # The two take turns call by call, so that a change in the machine's speed meets both.
-twenty_in_turn <- function(title, with_new_data = FALSE) {
+twenty_in_turn <- function(title) {
   report(title, replicate(repeats, {
-    plain <- next_call(fit, predict, with_new_data)
-    safe <- next_call(safe_fit, safe_predict, with_new_data)
+    plain <- next_call(fit, predict)
+    safe <- next_call(safe_fit, safe_predict)
     rowSums(replicate(20, c("fit()" = plain(), "safe_fit()" = safe())))
   }))
 }
@@ -43,29 +41,47 @@ new_session <- function(train, attach) {
 }
 
 benchmarks <- list(
-  iris = function() {
-    ways <- c(both("iris", 50), peers("iris", 50))
-    race("Iris, 50 epochs, a new model in a warm worker", ways)
+  iris = function() race("Iris, 200 epochs", both("iris", 200)),
+  dense = function() race("Dense, 20,000 rows, 12 epochs", both("dense", 12)),
+  dressed = function() {
+    dress <- function(made) {
+      best <- callback_model_checkpoint(tempfile(fileext = ".keras"), save_best_only = TRUE)
+      callbacks <- list(callback_early_stopping(patience = 999), callback_reduce_lr_on_plateau(), best)
+      list(callbacks = callbacks, sample_weight = array(abs(made$x[, 1])))
+    }
+    race("Iris, with a progress bar, callbacks and weights", both("iris", 200, "auto", dress))
+    race("Dense, with the same", both("dense", 12, "auto", dress))
   },
-  conv = function() {
-    ways <- c(both("conv", 10), peers("conv", 10))
-    race("Convolutional, 10 epochs, a new model in a warm worker", ways)
-  },
-  twenty = function() {
-    twenty_in_turn(twenty_calls)
-    twenty_in_turn("The same, with other data in each call", with_new_data = TRUE)
-  },
-  twenty_peers = function() {
-    plain <- function() sum(vapply(rep(list(next_call(fit, predict)), 20), function(call) call(), 0))
-    ways <- c("fit()" = plain, peers("conv", 1, calls = 20))
-    race(twenty_calls, ways, times = 1)
-  },
+  conv = function() race("Convolutional, 20 epochs", both("conv", 20)),
+  twenty = function() twenty_in_turn("Convolutional, twenty calls of one epoch, each with a prediction"),
   callbacks = function() {
     read_loss <- function(index, logs) logs$loss
     at_epochs <- list(callback_lambda(on_epoch_end = read_loss))
-    race("Convolutional, 10 epochs, an R callback at each one's end", both("conv", 10, callbacks = at_epochs))
+    race("Convolutional, 20 epochs, an R callback at each one's end", both("conv", 20, callbacks = at_epochs))
     at_batches <- list(callback_lambda(on_train_batch_end = read_loss))
-    race("The same, with an R callback at each batch's end", both("conv", 10, callbacks = at_batches))
+    race("The same, with an R callback at each batch's end", both("conv", 20, callbacks = at_batches))
+  },
+  rows = function() {
+    predicting <- function(predict) {
+      function() {
+        made <- problem("iris", package)
+        seconds(for (row in 1:100) predict(made$model, made$x[row, , drop = FALSE], verbose = 0))
+      }
+    }
+    race("Iris, 100 predictions of one row", list("predict()" = predicting(predict), safe = predicting(safe_predict)))
+  },
+  wide = function() race("Three layers of 2,048 units, 4 epochs", both("wide", 4, batch_size = 512)),
+  memory = function() {
+    session <- reticulate::import("psutil")$Process()
+    safe_stop_workers()
+    for (count in 1:500) {
+      training(safe_fit, "iris", 1)()
+      if (count %in% c(20, 100, 500)) {
+        gc()
+        sizes <- vapply(c(session, session$children(recursive = TRUE)), function(p) p$memory_info()$rss, 0)
+        cat(sprintf("After %d models: %.0f MB, of which the session has %.0f\n", count, sum(sizes) / 2^20, sizes[[1]] / 2^20))
+      }
+    }
   },
   steps = function() {
     loop <- function() {
@@ -108,8 +124,8 @@ benchmarks <- list(
       killed_at <- trained_at <- NULL
       kill <- callback_lambda(on_epoch_begin = function(...) {
         if (!is.null(trained_at) && is.null(killed_at)) {
-          supervisor <- reticulate::import("psutil")$Process()$children()[[1]]
-          supervisor$children()[[1]]$kill()
+          family <- reticulate::import("psutil")$Process()$children(recursive = TRUE)
+          Find(function(process) "worker" %in% process$cmdline(), family)$kill()
           killed_at <<- proc.time()
         }
       }, on_epoch_end = function(...) trained_at <<- proc.time())
@@ -120,32 +136,22 @@ benchmarks <- list(
     ways <- list("1.3 imports and a trace" = allowed, recovery = recovery)
     race("Iris, from a kill to the end of the next epoch", ways)
   },
-  fastest = function() {
-    settings <- with(problem("conv", package), suppressMessages(tf_compare(model, x, y))$fastest)
-    training(safe_fit, "iris", 1, settings = settings)()
-    for (epochs in c(20, 100)) {
-      ways <- both("conv", epochs)
-      ways[["safe_fit()"]] <- training(safe_fit, "conv", epochs, settings = settings)
-      race(paste0("Convolutional, ", epochs, " epochs, ", format(settings)), ways, min(repeats, 3))
-    }
-  },
   large = function() {
     fixed_cost(0.1)
     fixed_cost(1)
     copies_of_data()
   },
-  five_minutes = five_minutes,
   map = function() {
-    on_daemons <- function(count) {
-      function() {
-        mirai::daemons(count)
-        on.exit(mirai::daemons(0))
-        run <- function(i) remote_fit(problem, "conv", package, 10, NULL)
-        seconds(stopifnot(safe_map(1:4, run, settings = tf_settings(threads = 1))$status == "ok"))
-      }
+    small_fit <- function(i) with(problem("iris", package), fit(model, x, y, epochs = 50, verbose = 0))
+    on_daemons <- function() {
+      on.exit(mirai::daemons(0))
+      seconds({
+        mirai::daemons(2)
+        stopifnot(safe_map(1:40, small_fit)$status == "ok")
+      })
     }
-    ways <- list("two daemons" = on_daemons(2), "one daemon" = on_daemons(1))
-    race("safe_map(), four convolutional fits of 10 epochs with one thread each", ways, min(repeats, 2))
+    ways <- list("a loop of fit()" = function() seconds(lapply(1:40, small_fit)), "two daemons" = on_daemons)
+    race("Forty fits of Iris for 50 epochs, with the daemons' start", ways, min(repeats, 2))
   }
 )
 

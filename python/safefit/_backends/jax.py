@@ -21,8 +21,11 @@ class Jax(Backend):
     _is_kept_to_cpu = False
 
     def is_variable(self, cls: type) -> bool:
-        own = (base for base in cls.__mro__ if str(base.__module__).startswith("keras.src.backend.jax."))
-        return any(base.__name__.endswith("Variable") for base in own)
+        names = {
+            base.__name__ for base in cls.__mro__ if str(base.__module__).startswith("keras.src.backend")
+        }
+        is_tensorflows = any(base.__name__ == "Trackable" for base in cls.__mro__)
+        return bool(names & {"Variable", "KerasVariable"}) and not is_tensorflows
 
     def read(self, variable: Any) -> Any:
         return None if variable._value is None else sys.modules["numpy"].asarray(variable._value)

@@ -97,7 +97,8 @@ class ModelWork(Work):
         custom = {k: v for k, v in adapter.custom_objects().items() if mirror.number_of(v) is not None}
         sent = mirror.send((travelling, adapter.read_globals(), custom), name="callbacks", with_changes=False)
         how = launch.worker(adapter, needs_r=call.host_r(mirror.holds_foreign_code))
-        call.warm(how)
+        if not reuse:
+            call.warm(how)
         (folder / model_files.STRUCTURE).write_bytes(structure.data)
         (folder / model_files.CALL).write_bytes(sent)
         self._random_at_start = Randomness(adapter, with_r=mirror.holds_foreign_code).state()

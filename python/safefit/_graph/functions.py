@@ -27,7 +27,7 @@ def is_library_module(name: str) -> bool:
 
 
 def is_users_module(name: str) -> bool:
-    return name == "__main__" or name in _local_modules(tuple(sys.modules))
+    return name == "__main__" or name in _local_modules(len(sys.modules), next(reversed(sys.modules)))
 
 
 def reduce_library_closure(function: Any) -> Any:
@@ -76,7 +76,10 @@ def _fill_closure(function: Any, state: Any) -> None:
 def local_modules_by_value() -> Iterator[None]:
     """The user's own modules travel as code: the worker may not find them, or find them edited."""
     with _registering:
-        names = _local_modules(tuple(sys.modules)) - cloudpickle.list_registry_pickle_by_value()
+        names = (
+            _local_modules(len(sys.modules), next(reversed(sys.modules)))
+            - cloudpickle.list_registry_pickle_by_value()
+        )
         chosen = [sys.modules[name] for name in names]
         for module in chosen:
             cloudpickle.register_pickle_by_value(module)
@@ -88,10 +91,10 @@ def local_modules_by_value() -> Iterator[None]:
 
 
 @functools.lru_cache(maxsize=1)
-def _local_modules(imported: tuple[str, ...]) -> frozenset[str]:
+def _local_modules(*fingerprint_of_modules: Any) -> frozenset[str]:
     local, must_be_imported = [], {"__main__", "safefit", *rules.current.always_imported}
     must_be_imported |= {name.partition(".")[0] for name in rules.current.libraries}
-    for name in imported:
+    for name in list(sys.modules):
         module = sys.modules.get(name)
         path = vars(module).get("__file__") if type(module) is types.ModuleType else None
         if module and path and not _is_installed(path) and name == module.__name__:

@@ -67,7 +67,7 @@ class Progress:
             "epochs": self.epochs,
             "history": pickle.dumps(self.history),
             "plain_history": self.plain_history,
-            "params": vars(self._callback).get("params"),
+            "params": self._callback and self._callback.params,
             "stopped": bool(getattr(self._copy.model, "stop_training", False)),
         }
 

@@ -77,7 +77,7 @@ condition_fields <- function(given) {
 }
 
 signal_pending <- function(call) {
-  for (pending in from_python(the$bridge$take_pending())) {
+  for (pending in from_python(the$take_pending())) {
     if (length(pending) == 0) {
       drop_pending_interrupt()
       rlang::interrupt()

@@ -19,6 +19,10 @@ bridge <- function() {
     module$connect(helpers())
     reticulate::register_class_filter(add_condition_classes)
     reg.finalizer(the, function(the) module$close(), onexit = TRUE)
+    # Kept, since reticulate reads a function's signature each time that it hands one over.
+    the$entry <- reticulate::py_get_attr(module, "call")
+    the$converting_entry <- module$call
+    the$take_pending <- module$take_pending
     the$bridge <- module
     if (isTRUE(the$is_unguarded)) {
       the$is_unguarded <- the$was_guarded <- FALSE
@@ -34,13 +38,15 @@ python_folder <- function() {
 }
 
 core <- function(name, ..., call = rlang::caller_env()) {
-  entry <- bridge()$call
+  bridge()
+  entry <- the$converting_entry
   from_python(with_conditions(do.call(entry, for_python(list(name, ...)), quote = TRUE), call))
 }
 
 # For a result that R must not convert.
 core_object <- function(name, ..., call = rlang::caller_env()) {
-  entry <- reticulate::py_get_attr(bridge(), "call")
+  bridge()
+  entry <- the$entry
   with_conditions(do.call(reticulate::py_call, for_python(list(entry, name, ...)), quote = TRUE), call)
 }
 
@@ -48,7 +54,7 @@ core_object <- function(name, ..., call = rlang::caller_env()) {
 helpers <- function() {
   list(
     write = write_console,
-    environment = function() for_python(as.list(unclass(Sys.getenv()))),
+    environment = changed_environment,
     signal_pending = function() signal_pending(NULL),
     fail_import = fail_import,
     default_log_levels = function() list(if (isNamespaceLoaded("keras3") && !the$had_log_level) "2" else ""),
@@ -80,6 +86,15 @@ helpers <- function() {
       isTRUE(environment(fn)$self$view_metrics) || tfruns::is_run_active()
     }
   )
+}
+
+# Each call asks several times, and converting it takes longer than a small prediction.
+changed_environment <- function() {
+  variables <- Sys.getenv(character()) # All of them, as NAME=value.
+  if (!identical(variables, the$variables)) {
+    the$variables <- variables
+    for_python(as.list(variables))
+  }
 }
 
 # Returns whether the user interrupted, since some versions of reticulate let that jump past Python.

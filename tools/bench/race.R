@@ -50,8 +50,11 @@ report <- function(title, results) {
 training <- function(fit, kind, epochs, verbose = 0, more = function(made) NULL, ...) {
   function() {
     made <- problem(kind, package)
-    arguments <- c(unname(made), epochs = epochs, verbose = verbose, validation_split = 0.2, more(made), list(...))
-    withr::with_output_sink(nullfile(), seconds(suppressMessages(do.call(fit, arguments))))
+    fixed <- list(epochs = epochs, verbose = verbose, validation_split = 0.2, ...)
+    arguments <- c(unname(made), fixed, more(made))
+    withr::local_output_sink(nullfile())
+    reticulate::py_capture_output(time <- seconds(suppressMessages(do.call(fit, arguments))), "stdout")
+    time
   }
 }
 both <- function(...) list("fit()" = training(fit, ...), "safe_fit()" = training(safe_fit, ...))

@@ -21,6 +21,7 @@ class RFrontend(Frontend):
 
     def __init__(self, helpers: Mapping[str, Any]) -> None:
         self.r = cast(RHost, types.SimpleNamespace(**helpers))
+        self._environment: dict[str, str] = {}
         # Signalled once Python has returned: an R handler may jump, which Python's stack cannot.
         self._pending: list[BaseException] = []
 
@@ -33,11 +34,12 @@ class RFrontend(Frontend):
 
     def environment(self) -> dict[str, str]:
         # Python's own copy misses what `Sys.setenv()` did after Python started.
-        variables = self.r.environment().items()
-        # Windows ignores the case of names, and has hidden variables such as "=C:".
-        return {
-            k.upper() if os.name == "nt" else k: for_system(v) for k, v in variables if k and "=" not in k
-        }
+        lines = self.r.environment()
+        if lines is not None:
+            pairs = (line.partition("=") for line in lines)
+            # Windows ignores the case of names, and has hidden variables such as "=C:".
+            self._environment = {k.upper() if os.name == "nt" else k: for_system(v) for k, _, v in pairs if k}
+        return dict(self._environment)
 
     @contextlib.contextmanager
     def keeping_errors(self) -> Iterator[None]:

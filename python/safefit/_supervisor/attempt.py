@@ -49,13 +49,15 @@ class Attempt:
         self._ticked_at = self._measured_at = self._beat_at = self.started
         self._cpu_seconds = self._memory = 0.0
 
-    def run(self) -> None:
-        if self.worker.has_run_a_job:
-            self.log.add(self.worker.output.earlier_lines())
+    def send_job(self) -> None:
         if self.worker.channel:
             launch = self._start.launch
             self.worker.channel.shortcut = self._slot.session.shortcut = self._relay_step
             self.worker.channel.send(messages.Job(self._start.task, launch.cwd, launch.path, self.worker.env))
+
+    def run(self) -> None:
+        if self.worker.has_run_a_job:
+            self.log.add(self.worker.output.earlier_lines())
         while self.done is None and self.status is None and self.limit is None:
             self._listen(_TICK_SECONDS)
             if time.monotonic() - self._ticked_at >= _TICK_SECONDS and not self._tick():

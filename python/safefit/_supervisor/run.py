@@ -81,6 +81,7 @@ class _Run:
         record, self._status = self._record, None
         checkpoint_before, settings = record.checkpoint_epoch, merged(self._asked, changes)
         attempt = Attempt(self._slot, self._start, settings, self._started, self._take_report)
+        attempt.send_job()
         record.epoch, record.error, record.has_result = None, None, False
         record.worker_pid = attempt.worker.pid
         record.inexact_because = record.inexact_because or exactness.of_settings(self._asked, settings)

@@ -71,7 +71,8 @@ def _enter_session_context(job: Job, given: dict[str, str]) -> dict[str, str]:
     sys.path[:] = job.path
     for name in given.keys() - job.env.keys():
         os.environ.pop(name, None)
-    os.environ.update({name: value for name, value in job.env.items() if "=" not in name})
+    changed = dict(job.env.items() - os.environ.items())
+    os.environ.update({name: value for name, value in changed.items() if "=" not in name})
     # AutoGraph reads source, which for a notebook's cells is in no file.
     linecache.cache.update(job.task.sources)
     return job.env

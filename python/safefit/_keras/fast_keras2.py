@@ -19,7 +19,7 @@ def install(adapter: Adapter, loop: FastLoop) -> None:
     def choose(*args: Any, **arguments: Any) -> Any:
         handler, caller = keras_own(*args, **arguments), sys._getframe(1)
         model, method = caller.f_locals.get("self"), caller.f_code.co_name
-        if not (isinstance(model, adapter.model_class) and method in ("fit", "evaluate", "predict")):
+        if caller.f_globals["__name__"] != adapter.module or method not in ("fit", "evaluate", "predict"):
             return handler
         is_validation = method == "fit" and "class_weight" not in arguments
         obstacle = loop.obstacle(model, caller.f_locals["callbacks"]) or _obstacle(handler, method, arguments)

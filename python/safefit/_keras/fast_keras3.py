@@ -20,8 +20,10 @@ def install(adapter: Adapter, loop: FastLoop) -> None:
     trainer = adapter.internal("backend.tensorflow.trainer")
     keras_own = trainer.TFEpochIterator
 
-    def choose(**arguments: Any) -> Any:
+    def choose(*args: Any, **arguments: Any) -> Any:
         caller = sys._getframe(1)
+        if caller.f_globals is not vars(trainer):  # A loop of the user's own.
+            return keras_own(*args, **arguments)
         model, method = caller.f_locals["self"], caller.f_code.co_name
         is_validation = method == "fit" and "class_weight" not in arguments
         obstacle = loop.obstacle(model, caller.f_locals["callbacks"]) or _obstacle(adapter, arguments)
@@ -68,8 +70,10 @@ class Slices:
             **{name: arguments[name] for name in names if name in arguments}
         )
         convert = adapter.internal("trainers.data_adapters.array_slicing").convert_to_sliceable
-        self._structure = self._tree.lists_to_tuples(convert(arrays._inputs, target_backend="tensorflow"))
-        self._arrays = [np.asarray(leaf) for leaf in self._tree.flatten(self._structure)]
+        converted = self._tree.lists_to_tuples(convert(arrays._inputs, target_backend="tensorflow"))
+        self._structure = self._tree.map_structure(lambda leaf: 0, converted)
+        # Copies, as Keras makes them, so that a callback that changes the arrays changes nothing.
+        self._arrays = [np.array(leaf, order="C") for leaf in self._tree.flatten(converted)]
         self._order, self._size, self.num_batches = None, arrays.batch_size, arrays.num_batches
         if arguments["shuffle"]:
             with tf.device("CPU"):

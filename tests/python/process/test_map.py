@@ -85,3 +85,19 @@ def test_items_can_choose_their_own_threads():
         return int(tf.ones(()) * tf.config.threading.get_intra_op_parallelism_threads())
 
     assert [one.value for one in safefit.safe_map(task, [0, 1, 0])] == [0, 1, 0]
+
+
+@pytest.mark.slow
+def test_a_callback_that_changes_the_data_has_no_effect_as_in_keras_own_loop():
+    def task(item):
+        import keras
+
+        x, model = X.copy(), small(keras)
+        spoil = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: x.fill(0) if item else None)
+        return model.fit(x, Y, batch_size=8, epochs=2, callbacks=[spoil], verbose=0).history
+
+    results = []
+    for spoils in (True, False):
+        random.seed(1)
+        results += safefit.safe_map(task, [spoils])
+    assert (results[0].value, results[0].run.loop) == (results[1].value, "fast")

@@ -13,7 +13,8 @@ reset_worker <- function() {
   before <- the$before_item
   now <- worker_state()
   lasting <- c("methods", "classes", "locale")
-  if (is.null(before) || length(the$methods) || length(s4_tables()) || !identical(now[lasting], before[lasting])) {
+  has_methods <- length(the$methods) || length(s4_tables())
+  if (is.null(before) || has_methods || !identical(now[lasting], before[lasting])) {
     return(FALSE)
   }
   for (name in setdiff(now$search, before$search)) detach(name, character.only = TRUE, force = TRUE)
@@ -21,7 +22,8 @@ reset_worker <- function() {
   added <- setdiff(names(now$options), names(before$options))
   is_own <- sub("[._].*", "", added) %in% sub("[._].*", "", setdiff(now$loaded, before$loaded))
   options(c(before$options, rlang::rep_named(added[!is_own], list(NULL))))
-  Sys.unsetenv(grep("^TF", setdiff(names(now$variables), names(before$variables)), value = TRUE, invert = TRUE))
+  added <- setdiff(names(now$variables), names(before$variables))
+  Sys.unsetenv(added[!startsWith(added, "TF")]) # TensorFlow's import sets some for good.
   do.call(Sys.setenv, as.list(before$variables[nzchar(names(before$variables))]))
   suppressWarnings(do.call(RNGkind, as.list(before$generator)))
   for (i in seq_len(sink.number())) sink()

@@ -91,7 +91,8 @@ signal_condition <- function(pending, call) {
   bullets[names(bullets) == " "] <- paste0("  ", bullets[names(bullets) == " "])
   fields <- condition_fields(pending)
   # As a formatted message, so that paths and log lines are neither wrapped nor interpolated.
-  message <- paste(c(pending$headline, if (length(bullets)) rlang::format_error_bullets(bullets)), collapse = "\n")
+  lines <- c(pending$headline, if (length(bullets)) rlang::format_error_bullets(bullets))
+  message <- paste(lines, collapse = "\n")
   if ("safefit_error" %in% pending$class) {
     parent <- if (!is.null(pending$parent)) pending$parent()
     rlang::abort(message, unlist(pending$class), !!!fields, call = call, parent = parent)

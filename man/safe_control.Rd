@@ -21,7 +21,7 @@ safe_control(
 diagnosis suggests, and is the default for models. \code{"stop"} raises the error at once, and is
 the default for functions and scripts, whose side effects would repeat.}
 
-\item{max_retries}{How many more attempts recovery may make. The default is 3.}
+\item{max_retries}{How many more attempts recovery may make. The default is 4.}
 
 \item{timeout}{A limit on the whole call.}
 

@@ -14,7 +14,8 @@ safe_last_run()
 \item \code{diagnosis}: that of the first failure, even after recovery. See \code{\link[=tf_diagnose]{tf_diagnose()}}.
 \item \code{settings}: those \code{asked} for, and those \code{in_effect}.
 \item \code{history}, \code{epoch}, \code{checkpoint_epoch}, \code{device} and \code{versions}.
-\item \code{exact}: \code{FALSE} if a resumed fit may differ from an unbroken one, \code{inexact_because}.
+\item \code{exact}: \code{FALSE} if the result may differ from plain Keras', \code{inexact_because}.
+\item \code{loop}: \code{"fast"}, or else \code{"keras"} for the \code{loop_reason}.
 \item \code{log} and \code{dir}: paths.
 }
 

@@ -7,7 +7,8 @@
 safe_map(.x, .f, ..., settings = tf_settings(), control = safe_control())
 }
 \arguments{
-\item{.x}{A list or vector. For a data frame, each row gives named arguments.}
+\item{.x}{A list or vector. For a data frame, each row gives named arguments, and a
+matrix column gives its row.}
 
 \item{.f}{A function, which builds and fits a model with plain \code{fit()}.}
 
@@ -23,16 +24,19 @@ A data frame with a row for each run: \code{status}, \code{cause}, \code{error},
 }
 \description{
 Calls \code{.f} on each element of \code{.x} as \code{\link[=safe_run]{safe_run()}} would, for a tuning grid or cross-validation.
-If you have set \code{mirai::daemons()} the runs go to those, each of which needs safefit and
-TensorFlow. Otherwise they run here, one at a time. One run's crash costs no other.
+If you have set \code{mirai::daemons()} (2.4.1 or later) the runs go to those, each of which needs safefit
+and TensorFlow. Otherwise they run here, one at a time. One run's crash costs no other.
 }
 \details{
 Each run gets its own seed for R, Python and Keras, drawn from R's generator, so \code{set.seed()}
-makes the whole map repeatable. Daemons on one machine share its cores equally, and each GPU goes
+makes the whole map repeatable. Runs take turns in a warm worker, which is put back as it was
+between them. Daemons on one machine share its cores equally, and each GPU goes
 to one run at a time; a run that finds none free uses the CPU.
 
 With \code{safe_control(run_dir = )}, results are kept there, and a repeated call skips the runs that
-finished with the same function, globals and arguments.
+finished with the same function, globals, arguments, settings and Keras backend. Directly after
+\code{set.seed()}, a run must also have had the seed that this call gives it. Otherwise any seed will
+do, and a message says so.
 }
 \examples{
 \dontrun{

@@ -23,8 +23,9 @@ with_safe_mode(code, settings = tf_settings(), control = safe_control())
 value of \code{code}.
 }
 \description{
-Sends every Keras \code{fit}, \code{predict} and \code{evaluate} to the worker, including those that parsnip,
-caret or a tuner makes for you. Turning it off restores Keras exactly.
+Sends every Keras \code{fit}, \code{predict}, \code{evaluate}, \code{adapt} and \verb{*_on_batch} to the worker, including
+those that parsnip, caret or a tuner makes for you, and tries each saved model there before the
+session loads it. It also guards the session as \code{library(safefit)} does: see \link{safefit-package}.
 }
 \examples{
 \dontrun{

@@ -4,10 +4,11 @@
 \alias{safe_report}
 \title{Write a run up for a bug report}
 \usage{
-safe_report(run = safe_last_run(), file = NULL)
+safe_report(run = NULL, file = NULL)
 }
 \arguments{
-\item{run}{A run from \code{\link[=safe_last_run]{safe_last_run()}} or from an error's \verb{$run}, or its directory.}
+\item{run}{A run, an error that has one, or its directory. By default, what \code{\link[=tf_diagnose]{tf_diagnose()}} explains:
+the last run, or the last session that died.}
 
 \item{file}{Where to write it. By default it is printed.}
 }

@@ -11,12 +11,23 @@ Start with \code{\link[=safe_fit]{safe_fit()}}, or with \code{\link[=safe_mode]{
 \section{The GPU is the worker's}{
 
 TensorFlow takes nearly all GPU memory in the first process that uses it, and a broken driver can
-end that process. So where there is an NVIDIA driver, \code{library(safefit)} hides the GPU from your
-session by setting \code{CUDA_VISIBLE_DEVICES=-1}, and workers get it back. Attach safefit before you
-build a model. Plain \code{predict()} and other packages then use the CPU.
+end that process. So \code{library(safefit)} hides the GPU from your session (NVIDIA's on Linux, through
+\code{CUDA_VISIBLE_DEVICES}), and workers get it back. Attach safefit before you build a model. Plain
+\code{predict()} and other packages then use the CPU.
 
 To opt out, set \code{options(safefit.hide_gpu = FALSE)} before attaching. Detaching undoes it, and
-\verb{safefit::} alone changes nothing.
+\verb{safefit::} alone changes nothing until \code{\link[=safe_mode]{safe_mode()}}.
+}
+
+\section{The session is guarded}{
+
+While safefit is attached, or safe mode is on, TensorFlow, Keras and JAX are imported only after a
+separate process has survived that. If it dies you get a \code{safefit_crash} error, and can try again
+once the cause is gone. If the session dies all the same, the next \code{library(safefit)} says why, and
+\code{\link[=tf_diagnose]{tf_diagnose()}} says what to do.
+
+\code{Sys.setenv(SAFEFIT_GUARD = "try")} imports without asking first, and \code{"off"} also turns off the
+session's crash log and the hiding of TensorFlow's harmless start-up lines.
 }
 
 \author{

@@ -8,7 +8,7 @@ tf_diagnose(log = NULL, exit_status = NULL, crashed = NULL)
 }
 \arguments{
 \item{log}{A file of up to 2 GB, or the text itself (one string, or one for each line). By
-default, the last run is diagnosed.}
+default, the last run is diagnosed or, if that did not fail, the last session that died.}
 
 \item{exit_status}{The process's exit status if you know it, such as \code{134}, \code{-6}, \code{"SIGABRT"} or
 \code{"0xC0000409"}.}

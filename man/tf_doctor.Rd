@@ -7,7 +7,8 @@
 tf_doctor(python = NULL)
 }
 \arguments{
-\item{python}{The Python to check, back to 3.6. By default, the one that reticulate uses.}
+\item{python}{The Python to check, back to 3.6. By default, the one that keras3 or keras uses,
+or would use. It needs no package, and is not started inside the session.}
 }
 \value{
 A list with \code{ok}, and \code{findings}: a data frame of \code{check}, \code{status} (\code{"ok"}, \code{"warn"} or

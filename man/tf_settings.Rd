@@ -19,7 +19,8 @@ tf_settings(
   threads = NULL,
   cuda_dir = NULL,
   steps_per_execution = NULL,
-  env = NULL
+  env = NULL,
+  fast_loop = NULL
 )
 }
 \arguments{
@@ -55,6 +56,8 @@ happens.}
 \item{steps_per_execution}{How many batches run in each call into TensorFlow.}
 
 \item{env}{Named environment variables for the worker.}
+
+\item{fast_loop}{\code{FALSE} makes Keras take every step itself. The result is the same, but slower.}
 }
 \value{
 The validated settings. Validating them starts Python, so attach your Keras package first.

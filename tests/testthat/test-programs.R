@@ -61,7 +61,8 @@ programs <- list(
       model <- small_model()
       stopping <- callback_early_stopping(patience = 1, min_delta = 1)
       held_out <- list(x[folds == fold, ], y[folds == fold, ])
-      quiet_fit(model, x[folds != fold, ], y[folds != fold, ], validation_data = held_out, callbacks = stopping)
+      kept <- folds != fold
+      quiet_fit(model, x[kept, ], y[kept, ], validation_data = held_out, callbacks = stopping)
     })
   },
   "text that is sampled after each epoch" = function() {
@@ -69,7 +70,9 @@ programs <- list(
     layer_dense(layer_simple_rnn(layer_embedding(model, 20, 4), 4), 20, "softmax")
     compile(model, "adam", "sparse_categorical_crossentropy")
     text <- integer()
-    write <- function(epoch, logs) text <<- c(text, sample(20, 1, prob = predict(model, words(1), verbose = 0)))
+    write <- function(epoch, logs) {
+      text <<- c(text, sample(20, 1, prob = predict(model, words(1), verbose = 0)))
+    }
     callback <- callback_lambda(on_epoch_end = write)
     list(quiet_fit(model, words(40), words(40)[, 1], epochs = 3, callbacks = callback), text)
   },

@@ -160,13 +160,12 @@ test_that("a tf_function() keeps its own variables and its control flow", {
   assign("safefit_scale", 100, globalenv())
   withr::defer(rm("safefit_scale", envir = globalenv()))
   make_loss <- function(safefit_scale) {
-    unused <- journal
+    unused <- withr::local_connection(textConnection("a")) # It could not travel.
     tensorflow::tf_function(function(truth, guess) {
       error <- (truth - guess)^2
       if (tensorflow::tf$reduce_sum(error) > 0) safefit_scale * error else error
     })
   }
-  journal <- withr::local_connection(textConnection("a"))
   metric <- function(truth, guess) guess * safefit_scale
   environment(metric) <- globalenv()
   model <- small_model()

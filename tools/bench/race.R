@@ -12,7 +12,8 @@ problem <- function(kind, package) {
     x <- matrix(stats::rnorm(20000 * 20), 20000)
     y <- x[, 1:2] + stats::rnorm(20000 * 2)
     model <- keras_model_sequential(input_shape = 20)
-    for (units in if (kind == "wide") rep(2048, 3) else c(64, 32)) layer_dense(model, units, activation = "relu")
+    widths <- if (kind == "wide") rep(2048, 3) else c(64, 32)
+    for (units in widths) layer_dense(model, units, activation = "relu")
   } else {
     x <- array(stats::rnorm(1600 * 25), c(1600, 5, 5, 1))
     y <- x[, 1:4, 1, 1] + stats::rnorm(1600 * 4, sd = 3)

@@ -68,7 +68,8 @@ benchmarks <- list(
         seconds(for (row in 1:100) predict(made$model, made$x[row, , drop = FALSE], verbose = 0))
       }
     }
-    race("Iris, 100 predictions of one row", list("predict()" = predicting(predict), safe = predicting(safe_predict)))
+    ways <- list("predict()" = predicting(predict), "safe_predict()" = predicting(safe_predict))
+    race("Iris, 100 predictions of one row", ways)
   },
   wide = function() race("Three layers of 2,048 units, 4 epochs", both("wide", 4, batch_size = 512)),
   memory = function() {
@@ -79,7 +80,8 @@ benchmarks <- list(
       if (count %in% c(20, 100, 500)) {
         gc()
         sizes <- vapply(c(session, session$children(recursive = TRUE)), function(p) p$memory_info()$rss, 0)
-        cat(sprintf("After %d models: %.0f MB, of which the session has %.0f\n", count, sum(sizes) / 2^20, sizes[[1]] / 2^20))
+        sizes <- round(c(sum(sizes), sizes[[1]]) / 2^20)
+        cat("After", count, "models:", sizes[[1]], "MB, of which the session has", sizes[[2]], "\n")
       }
     }
   },

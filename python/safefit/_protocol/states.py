@@ -13,6 +13,7 @@ A death or a limit ends an attempt in any phase. `recovery.py` decides what foll
 from __future__ import annotations
 
 import enum
+import functools
 from typing import NamedTuple
 
 from .messages import (
@@ -68,14 +69,21 @@ def is_stale(state: State, message: Message) -> bool:
     return message.attempt not in (None, state.number)
 
 
+@functools.lru_cache(maxsize=None)
+def _next_phase(phase: Phase, kind: type) -> Phase:
+    fitting = [later for base, later in _TRANSITIONS[phase].items() if issubclass(kind, base)]
+    if not fitting or (kind is Began and phase is not Phase.STARTING):
+        raise ProtocolError(f"{kind.__name__} arrived in the phase {phase.name}")
+    return fitting[0] or phase
+
+
 def after(state: State, message: Message, now: float) -> State:
-    fitting = [phase for kind, phase in _TRANSITIONS[state.phase].items() if isinstance(message, kind)]
-    if not fitting or (isinstance(message, Began) and state.phase is not Phase.STARTING):
-        raise ProtocolError(f"{type(message).__name__} arrived in the phase {state.phase.name}")
+    kind: type = type(message)
+    phase = _next_phase(state.phase, kind)
     if isinstance(message, Interrupt) and not state.interrupt:
         can_save = state.can_save and state.phase is not Phase.STARTING
         state = state._replace(interrupt=message, kill_at=now + can_save * _SECONDS_TO_REACH_A_BATCH_END)
     elif isinstance(message, Saving) and state.interrupt:
         state = state._replace(kill_at=now + _SECONDS_TO_SAVE)
     took_steps = isinstance(message, StepTaken) or (isinstance(message, Progress) and message.took_steps)
-    return state._replace(phase=fitting[0] or state.phase, took_steps=state.took_steps or took_steps)
+    return state._replace(phase=phase, took_steps=state.took_steps or took_steps)

@@ -76,7 +76,7 @@ DATA = {
     "shuffled": lambda keras: {"x": pairs().shuffle(50).batch(32)},
     "endless": lambda keras: {"x": pairs().shuffle(50).repeat().batch(20), "steps_per_epoch": 3},
     "sequence": sequence,
-    "generator": lambda keras: {"x": itertools.repeat((X, Y)), "steps_per_epoch": 3},
+    "generator": lambda keras: {"x": ((X, Y) for _ in itertools.count()), "steps_per_epoch": 3},
 }
 CALLBACKS = {
     "stop early": lambda made, seen: made.EarlyStopping("loss", 0.5, 1, restore_best_weights=True),

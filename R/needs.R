@@ -105,8 +105,8 @@ global_methods <- function(generics) {
   )
 }
 
-# The names that code may read before it assigns them. codetools would miss `x <- x + 1` and
-# formulas, and would take the targets of Keras' `%<-%` and `%as%` for globals.
+# The names that code may read before it assigns them. The package globals would miss a name that
+# only one branch assigns, and `get("name")`, and would take the targets of Keras' `%<-%` and `%as%`.
 free_names <- function(code) {
   found <- new.env()
   walk_code(code, character(), found)

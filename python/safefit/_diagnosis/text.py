@@ -64,7 +64,7 @@ _PREFIX = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _ENTITY = re.compile(r"&(?:amp;)?(?:#\d{2,5}|#x[\da-fA-F]{2,4}|quot|apos|[lg]t|nbsp|[lr][sd]quo);")
-_QUOTES = {"‘": "'", "’": "'", "“": '"', "”": '"'}
+_TYPESET = {"‘": "'", "’": "'", "“": '"', "”": '"', "\xa0": " "}
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32", codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
@@ -87,8 +87,8 @@ def _clean(text: str) -> str:
     text = without_colours(text.replace("\0", "")).replace("\r\n", "\n").replace("\r", "\n").replace("\b", "")
     if "&" in text:
         text = _ENTITY.sub(lambda entity: html.unescape(entity[0].replace("amp;", "")), text)
-    for curly, straight in () if text.isascii() else _QUOTES.items():
-        text = text.replace(curly, straight)
+    for typeset, typed in () if text.isascii() else _TYPESET.items():
+        text = text.replace(typeset, typed)
     return text
 
 

@@ -151,3 +151,8 @@ def test_an_empty_log_proves_little():
 def test_a_mistyped_file_is_no_healthy_log():
     with pytest.raises(SafefitError, match="Cannot read"):
         diagnose("no/such/crash.log")
+
+
+def test_spaces_that_a_web_page_made_unbreakable_read_as_spaces():
+    log = "Could not load library libcudnn_ops_infer.so.8. Error: cannot open shared object file\n"
+    assert diagnose(log.replace(" ", "\xa0")) == diagnose(log)

@@ -88,16 +88,20 @@ signal_pending <- function(call) {
 
 signal_condition <- function(pending, call) {
   bullets <- stats::setNames(as.character(pending$bullets), as.character(pending$kinds))
-  bullets[names(bullets) == " "] <- paste0("  ", bullets[names(bullets) == " "])
   fields <- condition_fields(pending)
-  # As a formatted message, so that paths and log lines are neither wrapped nor interpolated.
-  lines <- c(pending$headline, if (length(bullets)) rlang::format_error_bullets(bullets))
-  message <- paste(lines, collapse = "\n")
+  message <- with_bullets(pending$headline, bullets)
   if ("safefit_error" %in% pending$class) {
     parent <- if (!is.null(pending$parent)) pending$parent()
     rlang::abort(message, unlist(pending$class), !!!fields, call = call, parent = parent)
   }
   rlang::warn(message, pending$class, !!!fields)
+}
+
+# One formatted string, so that paths and log lines are neither wrapped nor interpolated.
+with_bullets <- function(headline, bullets) {
+  is_quoted <- names(bullets) == " "
+  bullets[is_quoted] <- paste0("  ", bullets[is_quoted])
+  paste(c(headline, if (length(bullets)) rlang::format_error_bullets(bullets)), collapse = "\n")
 }
 
 refuse <- function(..., call = rlang::caller_env()) {

@@ -21,7 +21,7 @@ private_packages <- function(python, status) {
 
 fetch_packages <- function(python, packages, folder) {
   names <- toString(sub(">=.*", "", packages))
-  what <- paste0(names, " (under 2 MB) into a folder of its own. Your Python is not changed.")
+  what <- paste0(names, " (under 3 MB) into a folder of its own. Your Python is not changed.")
   if (interactive()) {
     message("safefit needs to download ", what)
     if (!isTRUE(utils::askYesNo("Download them now?"))) {
@@ -49,7 +49,7 @@ refuse_without <- function(names, python, packages, folder, why) {
     ">" = "Try again when you are online, or run this in a terminal:", " " = command
   )
   headline <- paste0("safefit needs the Python packages ", names, ".")
-  refuse(paste(c(headline, format_bullets(bullets)), collapse = "\n"), call = NULL)
+  refuse(with_bullets(headline, bullets), call = NULL)
 }
 
 shell_word <- function(words) {

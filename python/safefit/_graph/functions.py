@@ -106,5 +106,6 @@ def _local_modules(*fingerprint_of_modules: Any) -> frozenset[str]:
 
 
 def _is_installed(path: str) -> bool:
-    in_library = path.startswith((os.path.dirname(os.__file__), *dependencies.in_use()))
+    # Not by `os`, which is frozen, and under reticulate claims to lie in the virtual environment.
+    in_library = path.startswith((os.path.dirname(inspect.__file__), *dependencies.in_use()))
     return in_library or "site-packages" in path or "dist-packages" in path

@@ -69,6 +69,8 @@ def variable_name(variable: Any) -> str:
 def reduce(obj: Any, left_behind: Any) -> Recipe | None:
     if _is_keras_object(type(obj)):
         return None
+    if "DataHandler" in keras_bases(type(obj)):  # Keras 2 counts a reference to it while a fit lasts.
+        return Recipe((type(None), ()), None)
     if type(obj).__name__ == "ContextValueCache":  # Keras 2's dropout masks, by the trace that drew them.
         return Recipe((type(obj), (obj.default_factory,)))
     return next(filter(None, (backend.recipe(obj) for backend in BACKENDS.values())), None)

@@ -66,3 +66,8 @@ def test_packages_in_the_private_folder_are_not_sent_as_the_user_s_code(monkeypa
     folder = tmp_path / "safefit-packages-cloudpickle"
     monkeypatch.setattr(sys, "path", [*sys.path, str(folder)])
     assert functions._is_installed(str(folder / "cloudpickle" / "cloudpickle.py"))
+
+
+def test_the_standard_library_is_not_sent_from_a_virtual_environment_under_reticulate(monkeypatch):
+    monkeypatch.setattr("os.__file__", "/environment/lib/python3.11/os.py")
+    assert functions._is_installed(contextlib.__file__)

@@ -12,7 +12,7 @@ import os
 import random
 import re
 import sys
-from typing import Any, Iterator, Mapping
+from typing import Any, Callable, Iterator, Mapping
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from .. import _frontend
 from .._backends import BACKENDS
 from .._keras import Adapter, loaded_adapters
 from .._os import environment, gpu
-from .._standalone.switches import after_import
+from .._standalone.switches import around_import
 from .runtime import Runtime
 
 _SET_BY_IMPORTS = ("TF_CPP_", "TF_USE_LEGACY_KERAS", "PYTHON", "PATH", "LD_", "KMP_")
@@ -44,9 +44,9 @@ _as_imported: dict[Adapter, tuple[dict[str, Any], dict[str, Any]]] = {}
 def for_item(seed: int, runtime: Runtime) -> Iterator[None]:
     is_warm, _state.seed, variables = _state.seed is not None, seed, _start_up_variables()
     if not is_warm:
-        for name in ("tensorflow", "keras", "tf_keras"):
-            after_import(name, _prepare_frameworks)
-    _prepare_frameworks()
+        for name in {"tensorflow", "keras", "tf_keras", *BACKENDS} - sys.modules.keys():
+            around_import(name, _import_and_seed)
+    _seed_frameworks()
     random.seed(seed)
     np.random.seed(seed)
     python_variables, was_too_late = dict(os.environ), False
@@ -62,17 +62,22 @@ def for_item(seed: int, runtime: Runtime) -> Iterator[None]:
             raise NeedsFreshWorker
 
 
-def _prepare_frameworks(_: Any = None) -> None:
-    """Python's and NumPy's generators are left alone, so that it matters not when the import comes."""
+def _import_and_seed(execute: Callable[[], None]) -> None:
+    """An import draws random numbers. They are put back, so that a warm worker gives the same results."""
     states = random.getstate(), np.random.get_state()
+    execute()
+    _seed_frameworks()
+    random.setstate(states[0])
+    np.random.set_state(states[1])
+
+
+def _seed_frameworks() -> None:
     if hasattr(sys.modules.get("tensorflow"), "random"):
         sys.modules["tensorflow"].random.set_seed(_state.seed)
     for adapter in loaded_adapters():
         _as_imported.setdefault(adapter, (adapter.read_globals(), dict(adapter.custom_objects())))
         utilities = getattr(sys.modules[adapter.package], "utils", None)
         getattr(utilities, "set_random_seed", bool)(_state.seed)  # Since 2.7.
-    random.setstate(states[0])
-    np.random.set_state(states[1])
 
 
 def _start_up_variables() -> dict[str, str]:

@@ -67,7 +67,7 @@ class Progress:
             "epochs": self.epochs,
             "history": pickle.dumps(self.history),
             "plain_history": self.plain_history,
-            "params": self._callback and self._callback.params,
+            "params": getattr(self._callback, "params", None),
             "stopped": bool(getattr(self._copy.model, "stop_training", False)),
         }
 

@@ -136,6 +136,8 @@ def _reduce_plumbing(obj: Any, left_behind: Any) -> Recipe | None:
             return Recipe((type(None), ()), None)
         if not (isinstance(obj, (io.StringIO, io.BytesIO)) or obj is sys.stdout or obj is sys.stderr):
             raise UntransportableError(obj)
+    if type(obj).__module__ == "multiprocessing.connection":  # A copy would close another file of its number.
+        raise UntransportableError(obj)
     reduced = _remake(obj)
     return reduced and Recipe(reduced)
 

@@ -3,6 +3,7 @@
 import concurrent.futures
 import contextlib
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -193,3 +194,8 @@ def test_a_worker_that_is_stopped_once_teaches_no_cure(keras3, tmp_path):
     with pytest.warns(safefit.SafefitRecovered):
         history = safefit.safe_fit(model, X, Y, epochs=3, verbose=0, control=safefit.Control(stall_timeout=9))
     assert (history.history, state(model), memory.current().cure) == (*unbroken(keras3, 3), {})
+
+
+def test_a_pipe_is_not_sent_as_its_number():
+    with pytest.raises(safefit.SafefitError, match=r"(?s)cannot be sent.*Connection"):
+        safefit.safe_run(print, [multiprocessing.Pipe()])

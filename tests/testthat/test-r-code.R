@@ -155,6 +155,7 @@ test_that("safe_run() gives a function's value, output and error, and runs scrip
 })
 
 test_that("a tf_function() keeps its own variables and its control flow", {
+  skip_if_quick()
   skip_if_bare()
   skip_if_not_installed("tfautograph")
   assign("safefit_scale", 100, globalenv())

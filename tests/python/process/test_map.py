@@ -24,6 +24,7 @@ def test_items_share_a_worker_and_a_crash_costs_one():
     assert safefit.safe_run(os.getpid) != last.value[0]
 
 
+@pytest.mark.slow
 def test_an_executor_gives_the_same_results_from_as_many_workers():
     def draw(item):
         return os.getpid(), item + np.random.rand() + random.random()
@@ -38,6 +39,7 @@ def test_an_executor_gives_the_same_results_from_as_many_workers():
     assert len({one.value[0] for one in together}) <= 2
 
 
+@pytest.mark.slow
 def test_an_item_that_sets_a_start_up_variable_has_a_fresh_worker_to_itself():
     def task(flags):
         os.environ.update({"XLA_FLAGS": flags} if flags else {})

@@ -19,9 +19,8 @@ def batches(*arrays, size=8):
 
 @pytest.mark.usefixtures("own_worker")
 @pytest.mark.filterwarnings("ignore::UserWarning:keras", "ignore:Your input ran out")
-@pytest.mark.parametrize(
-    "kind", ["predict", *(pytest.param(kind, marks=pytest.mark.slow) for kind in ("evaluate", "fit"))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["predict", "evaluate", "fit"])
 def test_a_retry_reads_the_whole_generator(keras, kind, tmp_path):
     def call(method, fault=None):
         seed(keras)
@@ -150,6 +149,7 @@ def with_stateful_noise(keras):
     return small(keras, Noise() if is_keras3(keras) else keras.layers.Dropout(0.3))
 
 
+@pytest.mark.slow
 def test_random_operations_go_on_after_a_prediction_from_a_part_of_the_model(keras):
     def program(fit):
         model = with_stateful_noise(keras)

@@ -77,6 +77,7 @@ OBSTACLES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reason", OBSTACLES)
 def test_the_record_says_why_keras_own_loop_ran(keras, reason):
     arguments = {"model": small(keras), "x": X, "y": Y, **OBSTACLES[reason](keras)}

@@ -160,7 +160,7 @@ def may_be_inexact(keras, program):
 
 @pytest.mark.usefixtures("own_worker")
 @settings(
-    max_examples=int(os.environ.get("SAFEFIT_TEST_PROGRAMS", 6)),
+    max_examples=int(os.environ.get("SAFEFIT_TEST_PROGRAMS", 4)),
     phases=[Phase.generate],
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )

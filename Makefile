@@ -5,7 +5,7 @@ export PATH := $(ENV)/bin:$(PATH)
 export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
 export RETICULATE_PYTHON := $(ENV)/bin/python
 
-.PHONY: example install test test-all test-python test-r lint check test-install test-legacy test-report-000 \
+.PHONY: example install test test-all test-python test-r lint check test-install test-legacy test-report-000 test-repair \
 	report-000-table rstudio bench docs
 
 example: install
@@ -51,6 +51,10 @@ test-install: $(ENV)/.built
 test-report-000: install
 	tools/legacy-stack r4.0 tf2.6 gpu
 	pytest -n 2 -q -rs tests/legacy/test_report_000.py tests/legacy/test_guard_on_old_stacks.py
+
+test-repair: install
+	tools/legacy-stack r4.0 tf2.6 gpu tf2.15
+	pytest -n 2 -q -rs tests/legacy/test_repair.py
 
 test-legacy: install
 	tools/legacy-stack r4.0 tf2.6 gpu tf1.13 tf1.14 tf2.2 tf2.15

@@ -7,6 +7,8 @@ dependencies:
   - pip
   - rpy2
   - actionlint
+  - openssh
+  - qpdf
   - r-base=4.5
   - r-reticulate
   - r-generics
@@ -29,6 +31,8 @@ dependencies:
   - r-rmarkdown
   - r-mirai
   - r-remotes
+  - r-pkgdown
+  - r-rstudioapi
   - pip:
       - tensorflow==2.22.*
       - keras==3.16.*
@@ -47,6 +51,7 @@ dependencies:
       - pytest-xdist
       - hypothesis
       - build
+      - uv
       - ruff
       - mypy
       - import-linter

@@ -7,21 +7,31 @@
 #' @param python The Python to check, back to 3.6. By default, the one that keras3 or keras uses,
 #'   or would use. It needs no package, and is not started inside the session.
 #' @return A list with `ok`, and `findings`: a data frame of `check`, `status` (`"ok"`, `"warn"` or
-#'   `"fail"`), `message`, `cause` and `fix`.
+#'   `"fail"`), `message`, `cause` and `fix`. Its `advice` offers [tf_repair()] where that can help.
 #' @examples
 #' \dontrun{
 #' tf_doctor()
 #' }
 #' @export
 tf_doctor <- function(python = NULL) {
-  if (!is.null(python) && !rlang::is_string(python)) {
-    refuse("`python` must be the path of a Python.")
-  }
-  python <- if (!is.null(python)) expand_path(python)
+  python <- as_python_path(python)
+  local_installers()
   checkup <- tool("doctor", python, python = python)
   if (is.null(python)) the$findings <- checkup$findings
-  checkup$findings <- as_table(checkup$findings, check = "", status = "", message = "", cause = "", fix = "")
+  checkup$findings <- as_findings(checkup$findings)
+  checkup$advice <- as.character(checkup$advice)
   as_result(checkup, "safefit_checkup")
+}
+
+as_python_path <- function(python, call = rlang::caller_env()) {
+  if (!is.null(python) && !rlang::is_string(python)) {
+    refuse("`python` must be the path of a Python.", call = call)
+  }
+  if (!is.null(python)) expand_path(python)
+}
+
+as_findings <- function(rows) {
+  as_table(rows, check = "", status = "", message = "", cause = "", fix = "")
 }
 
 # The core words what is printed.

@@ -33,6 +33,8 @@
 #' @param steps_per_execution How many batches run in each call into TensorFlow.
 #' @param env Named environment variables for the worker.
 #' @param fast_loop `FALSE` makes Keras take every step itself. The result is the same, but slower.
+#' @param nvidia_wheels `TRUE` puts the CUDA libraries that pip installed before any others. Recovery
+#'   tries this by itself.
 #' @return The validated settings. Validating them starts Python, so attach your Keras package first.
 #' @examples
 #' \dontrun{
@@ -42,7 +44,7 @@
 tf_settings <- function(..., device = NULL, mlir = NULL, grappler = NULL, xla = NULL, onednn = NULL,
                         gpu_memory = NULL, cudnn_autotune = NULL, tf32 = NULL, deterministic = NULL,
                         launch_blocking = NULL, threads = NULL, cuda_dir = NULL,
-                        steps_per_execution = NULL, env = NULL, fast_loop = NULL) {
+                        steps_per_execution = NULL, env = NULL, fast_loop = NULL, nvidia_wheels = NULL) {
   new_options("settings", c(list(...), as.list(environment())))
 }
 

@@ -1,7 +1,7 @@
 """Train Keras models in a worker process, so that a native crash cannot take your session along."""
 
 from ._api.diagnose import diagnose
-from ._api.investigate import bisect, compare, doctor, safe_report
+from ._api.investigate import bisect, compare, doctor, repair, safe_report
 from ._api.mapping import safe_map
 from ._api.runs import (
     safe_evaluate,
@@ -44,6 +44,7 @@ __all__ = [
     "compare",
     "diagnose",
     "doctor",
+    "repair",
     "safe_evaluate",
     "safe_fit",
     "safe_fit_bg",

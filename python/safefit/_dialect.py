@@ -14,6 +14,8 @@ class Dialect:
     name: str
     session: str
     doctor: str
+    repair: str
+    consent: str
     bisect: str
     resume: str
     overwrite: str
@@ -32,6 +34,18 @@ class Dialect:
         if self.name == "cli":
             return self.settings(values)
         return self._call("safe_control" if self.name == "r" else "Control", values)
+
+    def removal(self, folder: str) -> str:
+        if self.name == "r":
+            return f"`unlink({_r_literal(folder)}, recursive = TRUE)`"
+        return f"delete the folder {folder}"
+
+    def selection(self, python: str) -> str:
+        """The one step by which a session comes to use that Python."""
+        if self.name == "r":
+            line = f"Sys.setenv(RETICULATE_PYTHON = {_r_literal(python)})"
+            return f"Restart R, and begin your script with:\n  {line}"
+        return f"Run your programs with:\n  {system.quote(python)}"
 
     def _call(self, function: str, values: Mapping[str, Any]) -> str:
         if self.name == "r":
@@ -65,6 +79,8 @@ R = Dialect(
     name="r",
     session="R session",
     doctor="tf_doctor()",
+    repair="tf_repair()",
+    consent="To go ahead, run `tf_repair(ask = FALSE)`.",
     bisect="tf_bisect()",
     resume="safe_resume()",
     overwrite="$result(overwrite = TRUE)",
@@ -78,6 +94,8 @@ PYTHON = Dialect(
     name="python",
     session="Python session",
     doctor="safefit.doctor()",
+    repair="safefit.repair()",
+    consent="To go ahead, run `safefit.repair(ask=False)`.",
     bisect="safefit.bisect()",
     resume="safefit.safe_resume()",
     overwrite=".result(overwrite=True)",
@@ -88,6 +106,12 @@ PYTHON = Dialect(
     try_anyway='os.environ["SAFEFIT_GUARD"] = "try"',
 )
 CLI = dataclasses.replace(
-    PYTHON, name="cli", doctor="safefit doctor", bisect="safefit bisect", resume="safefit resume"
+    PYTHON,
+    name="cli",
+    doctor="safefit doctor",
+    repair="safefit repair",
+    consent="To go ahead, run `safefit repair --yes`.",
+    bisect="safefit bisect",
+    resume="safefit resume",
 )
 BY_NAME = {dialect.name: dialect for dialect in (R, PYTHON, CLI)}

@@ -32,6 +32,17 @@ class Frontend:
     def say(self, text: str) -> None:
         self.write("stderr", text + "\n")
 
+    def confirm(self, question: str) -> bool:
+        if not ((sys.stdin and sys.stdin.isatty()) or "ipykernel" in sys.modules):
+            raise SafefitError(
+                "Nothing was downloaded, since there is nobody to ask.", [(">", self.dialect.consent)]
+            )
+        self.write("stderr", f"{question} [y/N] ")
+        try:
+            return input().strip().lower() in ("y", "yes")
+        except EOFError:
+            return False
+
     def warn(self, warning: Warning) -> None:
         warnings.warn(warning, stacklevel=_depth_of_caller())
 

@@ -37,6 +37,7 @@ def test_safe_fit_survives_names_cudnn_clears_mlir_and_finishes_on_the_cpu(old_r
         MISSING,
         "Not the cause",
         'device = "cpu"',
+        "Mend the installation with `tf_repair()`",
         "Epoch 2: held-out",
         '"CPU"',
     ):
@@ -66,6 +67,7 @@ def test_the_doctor_finds_the_fault_beforehand():
     for check in ("cuDNN", "Convolutional model on the GPU"):
         assert (found[check]["cause"], MISSING in found[check]["message"]) == ("cuda-library-missing", True)
     assert "aborts" in found["Convolutional model on the GPU"]["message"]
+    assert [check for check in found if found[check]["status"] == "fail" and found[check]["fix"]] == ["cuDNN"]
 
 
 def test_cuda_10_2_is_named_and_the_skipped_gpu_gets_one_warning(old_r, tmp_path):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Mapping, Sequence
 
 from .. import _frontend
 from .._calls import memory
+from .._options import parsers
 from .._options.options import Control, Settings, given
 from .._options.project_file import resolve
 from .._protocol.record import Run
@@ -17,6 +18,7 @@ from .runs import find_run
 
 if TYPE_CHECKING:
     from .._doctor.examination import Checkup
+    from .._repair.repair import Repair
     from .._trials.bisection import Bisection
     from .._trials.comparison import Comparison
 
@@ -25,7 +27,24 @@ def doctor(python: str | os.PathLike[str] | None = None) -> Checkup:
     """Check this Python's TensorFlow, or another's, printing each finding as it is made."""
     from .._doctor import examination
 
-    return examination.examine(python, resolve(None, None)[0])
+    return examination.examine(python, resolve(None, None)[0]).checkup
+
+
+def repair(
+    python: str | os.PathLike[str] | None = None, *, ask: bool = True, dry_run: bool = False
+) -> Repair:
+    """Run the doctor, show a plan, ask, carry it out, and run the doctor again.
+
+    Your own environment and files are never changed. With `dry_run`, it only plans.
+    """
+    from .._repair import repair as repairing
+
+    ask, dry_run = parsers.named("ask", ask, parsers.flag), parsers.named("dry_run", dry_run, parsers.flag)
+    proposal = repairing.propose(python)
+    is_wanted = proposal["is_automatic"] and not dry_run
+    return repairing.conclude(
+        proposal, is_wanted and (not ask or _frontend.current().confirm(repairing.QUESTION))
+    )
 
 
 def bisect(
@@ -88,5 +107,5 @@ def report_of(run: Run, python: Any) -> str:
     checkup = None if python else memory.current().last_checkup
     if checkup is None:
         _frontend.current().say("safefit: checking the installation for the report.")
-        checkup = examination.examine(python, resolve(None, None)[0], show=False)
+        checkup = examination.examine(python, resolve(None, None)[0], show=False).checkup
     return _report.of(run, checkup.findings)

@@ -12,7 +12,16 @@ from . import watching
 from .base import Backend, typed
 
 BRIDGE = "jax._src.xla_bridge"
-_SETTINGS = {"device", "env", "steps_per_execution", "launch_blocking", "cuda_dir", "xla", "fast_loop"}
+_SETTINGS = {
+    "device",
+    "env",
+    "steps_per_execution",
+    "launch_blocking",
+    "cuda_dir",
+    "xla",
+    "fast_loop",
+    "nvidia_wheels",
+}
 
 
 class Jax(Backend):

@@ -56,6 +56,7 @@ class Script(Work):
             how.env.update(r.worker_host()["env"])
         if r or self._python:
             how.env["RETICULATE_PYTHON"] = interpreter(self._python)
+        how.python = interpreter(self._python)
         call.record.command = list(self._command)
         if self._command[0] != sys.executable:
             del call.record.versions["python"]

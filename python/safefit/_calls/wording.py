@@ -227,9 +227,11 @@ def _recovered(run: Run, diagnosis: Diagnosis, dialect: Dialect) -> SafefitRecov
     if run.inexact_because:
         bullets.append(("i", f"The result may differ from an unbroken run's: {run.inexact_because}."))
     bullets.append(("i", f"Log: {run.log}"))
-    if changes and recovery.has_shown_cure(run.attempts):
+    is_idle_cure = list(changes) == ["nvidia_wheels"] and run.device == "CPU"
+    bullets += [(">", step) for step in diagnosis.advice if dialect.repair in step]
+    if changes and recovery.has_shown_cure(run.attempts) and not is_idle_cure:
         bullets.append((">", f"To avoid the crash next time, keep `{dialect.settings(changes)}`."))
-    elif changes:
+    elif changes and not is_idle_cure:
         bullets.append(("i", f"It finished with `{dialect.settings(changes)}`, which may have been chance."))
     headline = f"Finished after {count}: the worker {what_happened(failed[0])}."
     return SafefitRecovered(headline, bullets, run=run)

@@ -58,6 +58,9 @@ def parser() -> argparse.ArgumentParser:
         "--crashed", action="store_const", const=True, help="the run is known to have failed"
     )
     command("doctor", "check an installation of TensorFlow", "python")
+    repair = command("repair", "mend an installation, in private folders", "python")
+    repair.add_argument("--yes", action="store_true", help="download and install without asking")
+    repair.add_argument("--dry-run", action="store_true", help="only show the plan")
     command("bisect", "find the narrowest settings that stop a script's crash", "python", "set", "script")
     compare = command("compare", "time a script under several settings", "python", "set", "script")
     compare.add_argument(

@@ -79,6 +79,11 @@ def _doctor(given: argparse.Namespace) -> Outcome:
     return not checkup.ok, checkup, str(checkup)
 
 
+def _repair(given: argparse.Namespace) -> Outcome:
+    done = investigate.repair(given.python, ask=not given.yes, dry_run=given.dry_run)
+    return not done.ok, done, str(done)
+
+
 def _bisect(given: argparse.Namespace) -> Outcome:
     settings, control = parse_assignments(given.set)
     found = investigate.bisect(
@@ -126,5 +131,5 @@ def _report(given: argparse.Namespace) -> Outcome:
 
 _COMMANDS = {
     "run": _run, "diagnose": _diagnose, "doctor": _doctor, "bisect": _bisect, "compare": _compare,
-    "resume": _resume, "report": _report,
+    "repair": _repair, "resume": _resume, "report": _report,
 }  # fmt: skip

@@ -22,7 +22,7 @@ def _launch(command: Sequence[str]) -> Launch:
     env = _frontend.current().environment()
     # Set by a supervisor above this process, for its own worker alone.
     env.pop("SAFEFIT_SCRIPT", None)
-    return Launch(list(command), env, os.getcwd(), list(sys.path))
+    return Launch(list(command), env, os.getcwd(), list(sys.path), python=sys.executable)
 
 
 def worker(adapter: Adapter | None, *, needs_r: bool) -> Launch:

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 import dataclasses
-import json
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
-from .. import _frontend, _standalone
+from .. import _frontend
 from .._calls import code_calls, memory
 from .._calls.call import Call
 from .._client import gpu_lease
 from .._diagnosis import engine, text
 from .._diagnosis.diagnosis import Evidence
+from .._installation import offer, plan, repairs, requirements
+from .._installation.facts import gpus, tensorflow_version
 from .._standalone import dependencies
 from .._stored import stored
 from ..errors import SafefitError
-from . import findings, requirements
+from . import findings
 from .findings import Finding
 
-_PROBE = str(Path(_standalone.__file__).with_name("probe.py"))
 _MODELS = ("dense", "convolutional", "recurrent", "XLA")
 _PROBE_SECONDS = 600
 
@@ -29,33 +29,58 @@ _PROBE_SECONDS = 600
 @stored
 @dataclasses.dataclass(frozen=True)
 class Checkup:
-    """What the doctor found. `ok` means that no finding is a failure."""
+    """What the doctor found. `ok` means that no finding is a failure.
+
+    `advice` offers a repair where one can help, and says what only you can do.
+    """
 
     findings: list[Finding]
     ok: bool
+    advice: Sequence[str] = ()
 
     def __str__(self) -> str:
-        failures = sum(finding.status == "fail" for finding in self.findings)
+        failures = sum(finding.status == "fail" and bool(finding.fix) for finding in self.findings)
         warnings = sum(finding.status == "warn" for finding in self.findings)
-        return f"Checks: {len(self.findings)}. Failures: {failures}. Warnings: {warnings}."
+        return "\n".join(
+            [f"Checks: {len(self.findings)}. Failures: {failures}. Warnings: {warnings}.", *self.advice]
+        )
 
 
-def examine(python: Any, settings: Mapping[str, Any], *, show: bool = True) -> Checkup:
-    session = memory.current()
+class Examined(NamedTuple):
+    checkup: Checkup
+    facts: dict[str, Any]
+    steps: list[plan.Step]
+
+
+def examine(python: Any, settings: Mapping[str, Any], *, show: bool = True) -> Examined:
+    session, frontend = memory.current(), _frontend.current()
     session.end_steps()
     if gpu_lease.is_taken():
         raise SafefitError("A run of this session is using the GPU.", [(">", "Wait for it, or cancel it.")])
     found = []
     session.known_faults = ()
     with tempfile.TemporaryDirectory(prefix="safefit-") as folder:
-        for finding in _Examination(code_calls.interpreter(python), settings, Path(folder)).findings():
+        examination = _Examination(code_calls.interpreter(python), settings, Path(folder))
+        for finding in examination.findings():
             found.append(finding)
             if show:
-                _frontend.current().write("stdout", f"{finding}\n")
-    checkup = _checkup(found)
+                frontend.write("stdout", f"{finding}\n")
     if python is None:
         remember(found)
-    return checkup
+    steps = plan.plan(examination.facts, _faults(found), frontend.dialect)
+    advice = [step.summary for step in steps if step.kind == "by-hand"]
+    advice += [offer.words(frontend.dialect)] * plan.is_automatic(steps)
+    return Examined(dataclasses.replace(_checkup(found), advice=advice), examination.facts, steps)
+
+
+def _faults(found: list[Finding]) -> list[plan.Fault]:
+    """An unexplained death on the GPU is no reason to change a package."""
+    faulty = (f for f in found if f.status == "fail" or f.cause in plan.OF_CUDA)
+    return [
+        plan.Fault(f.cause, f"{f.check}: {f.message} {f.fix if f.cause == 'bad-setting' else ''}")
+        for f in faulty
+        if f.cause and not (f.cause == "unknown" and f.check.endswith("GPU"))
+    ]
 
 
 def _checkup(found: list[Finding]) -> Checkup:
@@ -65,10 +90,8 @@ def _checkup(found: list[Finding]) -> Checkup:
 def remember(found: list[Finding]) -> None:
     """For later reports, and to lead the suspects of later crashes."""
     causes = [f.cause for f in found if f.status == "fail" and f.cause and f.cause != "unknown"]
-    memory.current().known_faults, memory.current().last_checkup = (
-        tuple(dict.fromkeys(causes)),
-        _checkup(found),
-    )
+    session = memory.current()
+    session.known_faults, session.last_checkup = tuple(dict.fromkeys(causes)), _checkup(found)
 
 
 class _Examination:
@@ -76,18 +99,20 @@ class _Examination:
         self._python, self._folder = python, folder
         self._settings = {name: value for name, value in settings.items() if name != "device"}
         self._dialect = _frontend.current().dialect
-        self._facts: dict[str, Any] = {}
+        self.facts: dict[str, Any] = {}
 
     def _probe(
         self, *arguments: str, python: str | None = None, **settings: Any
     ) -> tuple[dict[str, Any], Call]:
         answers = self._folder / "answers"
         answers.write_text("")
-        command = [python or self._python, _PROBE, arguments[0], str(answers), *arguments[1:]]
+        command = [python or self._python, offer.PROBE, arguments[0], str(answers), *arguments[1:]]
         control = {"run_dir": str(self._folder), "timeout": _PROBE_SECONDS}
-        probe = Call(code_calls.Script(command), ({**self._settings, **settings}, control), is_probe=True)
+        probe = Call(
+            code_calls.Script(command, command[0]), ({**self._settings, **settings}, control), is_probe=True
+        )
         probe.settle()
-        return dict(map(json.loads, answers.read_text().splitlines())), probe
+        return offer.read_answers(answers), probe
 
     def _failure(self, check: str, probe: Call) -> Finding:
         if probe.record.last_diagnosis is None:
@@ -96,7 +121,7 @@ class _Examination:
                 check, "fail", probe.record.error or "It gave no answer.", "python-environment", fix
             )
         return findings.failure(
-            check, probe.record.attempts[-1], probe.record.last_diagnosis, probe.record.error, self._facts
+            check, probe.record.attempts[-1], probe.record.last_diagnosis, probe.record.error, self.facts
         )
 
     def findings(self) -> Iterator[Finding]:
@@ -104,8 +129,12 @@ class _Examination:
         if "has_tensorflow" not in facts:
             yield self._failure("Python", probe)
             return
-        self._facts = facts
+        self.facts = facts
+        facts.update(offer.means_of_repair(self._python, _frontend.current().environment()))
         yield from findings.installation(facts, self._dialect)
+        yield from findings.repairs(
+            {**repairs.holding(self._python), **repairs.of(self._python)}, self._dialect
+        )
         for stage in ("nvidia", "driver", "opencl"):
             if stage == "nvidia":  # It needs safefit's own packages.
                 answers, probe = self._probe(stage, *dependencies.in_use(), python=sys.executable)
@@ -116,11 +145,13 @@ class _Examination:
                 yield self._failure("Driver", probe)
         yield from findings.hardware(facts)
         if facts["has_tensorflow"]:
-            yield from self._cuda(facts) if findings.gpus(facts) else ()
-            yield from findings.once(self._training(facts))
+            earlier = list(self._cuda(facts)) if gpus(facts) else []
+            yield from earlier
+            earlier += findings.hardware(facts)
+            yield from (findings.following(earlier, one) for one in findings.once(self._training(facts)))
 
     def _cuda(self, facts: dict[str, Any]) -> Iterator[Finding]:
-        needs = requirements.of(findings.tensorflow_version(facts) or "0")
+        needs = requirements.of(tensorflow_version(facts) or "0")
         if needs:
             names = requirements.library_names(needs, windows=facts["system"]["name"] == "Windows")
             answers, probe = self._probe("libraries", *names)
@@ -130,19 +161,18 @@ class _Examination:
         yield from findings.cuda(facts, needs, self._dialect)
 
     def _training(self, facts: dict[str, Any]) -> Iterator[Finding]:
-        is_tensorflow_1 = (findings.tensorflow_version(facts) or "").startswith("1.")
+        is_tensorflow_1 = (tensorflow_version(facts) or "").startswith("1.")
         models = _MODELS[:3] if is_tensorflow_1 else _MODELS
         answers, probe = self._probe("tensorflow", "GPU", *models)
         if "imported" not in answers:
             yield self._failure("Importing TensorFlow", probe)
             return
+        facts["imported"] = answers["imported"]
         yield Finding("Importing TensorFlow", "ok", answers["imported"])
         if "devices" in answers:
             evidence = Evidence(failed=False, gpu_present=True, gpu_used=False)
             skipped = engine.diagnose(text.blocks_of_file(Path(probe.run().log)), evidence, self._dialect)
-            yield from findings.devices(
-                answers["devices"], has_gpu=bool(findings.gpus(facts)), skipped=skipped
-            )
+            yield from findings.devices(answers["devices"], has_gpu=bool(gpus(facts)), skipped=skipped)
         else:
             failure = self._failure("Devices", probe)
             yield failure

@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import dataclasses
-import re
-from typing import Any, Iterable, Iterator, Mapping
+from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from .._diagnosis.diagnosis import Diagnosis
 from .._dialect import Dialect
+from .._installation import plan, requirements
+from .._installation.facts import (
+    TENSORFLOWS,
+    Facts,
+    driver_cuda,
+    gpus,
+    is_driver_too_old,
+    is_windows_without_gpu_support,
+    misfits,
+    plug_ins_at_fault,
+    tensorflow_version,
+)
+from .._installation.repairs import Note
 from .._options.parsers import format_size
 from .._stored import stored
-from . import requirements, versions
 
-Facts = Mapping[str, Any]
-_TENSORFLOWS = (
-    "tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tensorflow-macos", "tensorflow-intel",
-    "tensorflow-rocm", "tf-nightly",
-)  # fmt: skip
 _PLUG_INS = (
     "tensorflow-metal", "tensorflow-directml", "tensorflow-directml-plugin", "tensorflow-rocm",
     "intel-extension-for-tensorflow", "ngraph-tensorflow-bridge", "plaidml", "openvino-tensorflow",
@@ -29,7 +35,10 @@ _LOW_MEMORY_SHARE = 0.25
 @stored
 @dataclasses.dataclass(frozen=True)
 class Finding:
-    """`status` is ok, warn or fail. `cause` and `fix` are None where it is ok."""
+    """`status` is ok, warn or fail. `cause` and `fix` are None where it is ok.
+
+    `fix` is None too where the failure follows from an earlier one.
+    """
 
     check: str
     status: str
@@ -42,19 +51,6 @@ class Finding:
         return f"{first}\n       Fix: {self.fix}" if self.fix else first
 
 
-def tensorflow_version(facts: Facts) -> str | None:
-    return next((facts["packages"][name] for name in _TENSORFLOWS if name in facts["packages"]), None)
-
-
-def gpus(facts: Facts) -> list[dict[str, Any]]:
-    return list(facts.get("nvml", {}).get("gpus") or facts.get("driver_gpus") or [])
-
-
-def is_windows_without_gpu_support(facts: Facts) -> bool:
-    version = requirements.version(tensorflow_version(facts) or "0")
-    return bool(facts["system"]["name"] == "Windows" and version > (2, 10))
-
-
 def installation(facts: Facts, dialect: Dialect) -> Iterator[Finding]:
     python, system, packages = facts["python"], facts["system"], facts["packages"]
     yield Finding("Python", "ok", f"{python['version']} on {system['name']}, {python['path']}")
@@ -63,7 +59,7 @@ def installation(facts: Facts, dialect: Dialect) -> Iterator[Finding]:
         fix = f'{in_r}"{python["path"]}" -m pip install tensorflow'
         yield Finding("TensorFlow", "fail", "It is not installed in this Python.", "python-environment", fix)
         return
-    names = (*_TENSORFLOWS, "keras", "tf-keras", "numpy", "protobuf")
+    names = (*TENSORFLOWS, "keras", "tf-keras", "numpy", "protobuf")
     yield Finding("Versions", "ok", ", ".join(f"{n} {packages[n]}" for n in names if n in packages))
     if system["machine"].lower() in ("x86_64", "amd64") and system["avx"] is False:
         message = "It has no AVX, which the official builds of TensorFlow need."
@@ -105,7 +101,7 @@ def hardware(facts: Facts) -> Iterator[Finding]:
         yield Finding("GPU", "ok", "No NVIDIA GPU was found.")
     elif facts.get("driver_cuda"):
         yield Finding(
-            "Driver", "ok", f"{nvml.get('driver', 'Loaded')}, for CUDA up to {_dotted(_driver_cuda(facts))}"
+            "Driver", "ok", f"{nvml.get('driver', 'Loaded')}, for CUDA up to {_dotted(driver_cuda(facts))}"
         )
     for gpu in gpus(facts):
         yield _gpu(gpu, facts.get("capabilities"))
@@ -149,7 +145,7 @@ def cuda(facts: Facts, needs: Mapping[str, Any] | None, dialect: Dialect) -> Ite
         yield Finding("CUDA", "fail", "This TensorFlow was built without CUDA.", "gpu-not-used", fix)
     elif needs:
         wanted = f"TensorFlow {version} needs CUDA {needs['cuda']} and cuDNN {needs['cudnn']}"
-        if 0 < _driver_cuda(facts)[0] < requirements.version(needs["cuda"])[0]:
+        if is_driver_too_old(facts, needs):
             yield Finding(
                 "Driver", "fail", f"{wanted}, which it is too old for.", "driver-problem", "Update it."
             )
@@ -216,7 +212,7 @@ def devices(listed: list[dict[str, str]], *, has_gpu: bool, skipped: Diagnosis |
     if any(device["type"] == "GPU" for device in listed):
         yield Finding("Devices", "ok", message)
     elif has_gpu and skipped:
-        fix = "See to the failures above. Until then, training uses the CPU."
+        fix = "Until its libraries are found, training uses the CPU."
         yield Finding("Devices", "fail", f"{message} No GPU is in use. {skipped.summary}", skipped.cause, fix)
     else:
         yield Finding("Devices", "ok", f"{message} No GPU is in use, since none was found.")
@@ -233,37 +229,45 @@ def failure(
     summary = f" {diagnosis.summary}" if cause == diagnosis.cause else ""
     advice = [step for step in diagnosis.advice if "doctor" not in step and cause == diagnosis.cause]
     said = " ".join([*diagnosis.evidence, error or ""])
-    exact = _remove_plug_in(facts, diagnosis, said) or _meet_requirements(facts, cause, said)
+    exact = _remove_plug_in(facts, diagnosis.cause, said) or _meet_requirements(facts, cause, said)
     fix = exact or " ".join(advice) or "Install TensorFlow into a new, empty environment."
     return Finding(check, "fail", "\n         ".join([f"{how}.{summary}", *lines]), cause, fix)
 
 
-def _remove_plug_in(facts: Facts, diagnosis: Diagnosis, said: str) -> str | None:
-    """The one that the log names or, where it shows only that one failed to load, each that there is."""
-    plug_ins = facts.get("plug_ins", {})
-    named = [path for path in plug_ins if re.split(r"[/\\]", path)[-1] in said]
-    is_at_load = diagnosis.cause == "backend-plugin-failure" and not diagnosis.remedies
+def _remove_plug_in(facts: Facts, cause: str, said: str) -> str | None:
     steps = [
-        f"{_pip(facts)} uninstall {plug_ins[path]}" if plug_ins[path] else f"move {path} out of that folder"
-        for path in named or (plug_ins if is_at_load else ())
+        f"{_pip(facts)} uninstall {package}" if package else f"move {path} out of that folder"
+        for path, package in plug_ins_at_fault(facts, cause, said).items()
     ]
     return f"Remove the plug-in: {', or '.join(dict.fromkeys(steps))}" if steps else None
 
 
 def _meet_requirements(facts: Facts, cause: str, said: str) -> str | None:
-    """Only after a failure, since many working installations are at odds with their metadata."""
-    if cause not in ("library-conflict", "python-environment", "unknown") or "requires" not in facts:
-        return None
-    asked = [line for name in (*_TENSORFLOWS, "keras") for line in facts["requires"].get(name, ())]
-    unmet = list(versions.unmet(asked, facts["packages"], facts["python"]["version"]))
-    words = set(re.findall(r"[a-z0-9]+", said.lower()))
-    named = [u for u in unmet if words >= set(u.name.split("-")) - {"py"}]
-    chosen = [u for u in unmet if u.installed or u in named]
+    chosen = misfits(facts, said) if cause in (*plan.OF_PACKAGES, "unknown") and "requires" in facts else []
     if not chosen:
         return None
     found = ", ".join(f"{u.name} is {u.installed or 'missing'}" for u in chosen)
     wanted = " ".join(f'"{u.name}{u.wanted}"' for u in chosen)
     return f"TensorFlow's own requirements are not met: {found}. Run: {_pip(facts)} install {wanted}"
+
+
+def repairs(notes: Mapping[Any, Note], dialect: Dialect) -> Iterator[Finding]:
+    for folder, note in notes.items():
+        use = f" That Python is {note.environment}." if note.environment else ""
+        message = f"{note.summary}{use}\n         To remove it: {dialect.removal(str(folder))}"
+        yield Finding("Repair", "ok", message)
+
+
+def following(earlier: Sequence[Finding], finding: Finding) -> Finding:
+    """A failure that an earlier one explains keeps its evidence, but has no explanation or fix of its own."""
+    is_skipped_gpu = finding.check == "Devices" and finding.cause != "bad-setting"
+    roots = (f for f in earlier if f.status == "fail" and (f.cause == finding.cause or is_skipped_gpu))
+    root = next(roots, None)
+    if finding.status != "fail" or root is None:
+        return finding
+    first, *quoted = finding.message.split("\n")
+    first = f"{first.partition('. ')[0].rstrip('.')}, because of the fault under {root.check}."
+    return dataclasses.replace(finding, message="\n".join([first, *quoted]), fix=None)
 
 
 def once(found: Iterable[Finding]) -> list[Finding]:
@@ -278,11 +282,6 @@ def once(found: Iterable[Finding]) -> list[Finding]:
         also = f"\n         So do: {', '.join(other.check for other in others)}." if others else ""
         merged.append(dataclasses.replace(first, message=first.message + also))
     return merged
-
-
-def _driver_cuda(facts: Facts) -> tuple[int, int]:
-    major, rest = divmod(facts.get("driver_cuda") or 0, 1000)
-    return major, rest // 10
 
 
 def _dotted(version: tuple[int, ...]) -> str:

@@ -6,14 +6,14 @@ import contextlib
 import importlib
 import json
 import sys
-from pathlib import Path
 from typing import Any
 
-from .. import _frontend, _standalone
+from .. import _frontend
 from .._backends import BACKENDS
 from .._calls import memory
 from .._calls.call import Call, Work
 from .._client import launch
+from .._installation import offer
 from .._os import environment
 from .._protocol import operations
 from .._protocol.messages import Launch, Task
@@ -21,7 +21,6 @@ from .._store import directory
 from ..errors import SafefitCrash, SafefitError
 
 NAMES = {"keras": "Keras", "tf_keras": "Keras", **{name: backend.title for name, backend in BACKENDS.items()}}
-_PROBE = str(Path(_standalone.__file__).with_name("probe.py"))
 _SECONDS = 600
 _SURVIVED = 86  # Not 0, with which a library could end the child too.
 _REMEMBERED = 200
@@ -33,6 +32,8 @@ def outcome(module: str, fingerprint: str, *, off_gpu: bool) -> dict[str, Any]:
     with contextlib.suppress(OSError, ValueError):
         return dict(json.loads(path.read_bytes()))
     found = _try(module, off_gpu=off_gpu)
+    if "error" in found:
+        _offer_repair(module, found["error"])
     # An ordinary exception is no death, and the session is let meet it too. But it proves little.
     if found.get("works"):
         with contextlib.suppress(OSError):
@@ -42,6 +43,18 @@ def outcome(module: str, fingerprint: str, *, off_gpu: bool) -> dict[str, Any]:
             for old in sorted(path.parent.iterdir(), key=lambda entry: entry.stat().st_mtime)[:-_REMEMBERED]:
                 old.unlink()
     return found
+
+
+def _offer_repair(module: str, error: str) -> None:
+    from .._diagnosis import engine, text
+    from .._diagnosis.diagnosis import Evidence
+
+    frontend = _frontend.current()
+    found = engine.diagnose(text.blocks_of(error), Evidence(failed=True, raised=True), frontend.dialect)
+    # An import has no model and no data to be at fault.
+    cause = "python-environment" if found.cause in ("unknown", "model-or-data-error") else found.cause
+    for step in offer.after(cause, error, sys.executable, frontend.environment(), frontend.dialect):
+        frontend.say(f"safefit: {NAMES[module]} cannot be imported. {step}")
 
 
 def forget(fingerprint: str) -> None:
@@ -60,15 +73,15 @@ class _Trial(Work):
         request.write_text(json.dumps(asked, default=str))
         answers.touch()
         task.success_status, call.record.module = _SURVIVED, NAMES[self._module]
-        how = launch.script([sys.executable, _PROBE, "first_use", str(answers), str(request)])
+        how = launch.script([sys.executable, offer.PROBE, "first_use", str(answers), str(request)])
         how.env.pop(environment.ORIGINAL, None)  # Unlike a worker, it does not get the GPU back.
+        how.python = None  # Nor has it any repair.
         return how
 
     def collect(self, call: Call) -> dict[str, Any]:
         if call.record.status != "ok":
             memory.current().last_run = call.run()
-        answers = call.job_folder / "answers"
-        return dict(map(json.loads, answers.read_text().splitlines())) if answers.exists() else {}
+        return offer.read_answers(call.job_folder / "answers")
 
 
 def _try(module: str, *, off_gpu: bool) -> dict[str, Any]:

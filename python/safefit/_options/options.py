@@ -50,6 +50,7 @@ class Settings(_Options):
     steps_per_execution: int | None = _option(parsers.whole_number(1))
     env: Mapping[str, str] | None = _option(parsers.variables)
     fast_loop: bool | None = _option(parsers.flag)
+    nvidia_wheels: bool | None = _option(parsers.flag)
 
 
 @dataclasses.dataclass(frozen=True, init=False, repr=False)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping, MutableMapping
+import os
+from typing import Any, Mapping, MutableMapping, Sequence
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 ORIGINAL = "SAFEFIT_CUDA_VISIBLE_DEVICES"
@@ -10,6 +11,7 @@ WAS_UNSET = "unset"
 # Spelt so that a later "-1" of the user's can be told from it. Without HIDDEN_AS, it is "-1".
 HIDDEN_AS, NO_DEVICE = "SAFEFIT_HIDDEN_AS", "-01"
 GUARD = "SAFEFIT_GUARD"
+LIBRARY_PATH = "PATH" if os.name == "nt" else "LD_LIBRARY_PATH"
 
 # Native libraries read these once, so a change needs a new worker. Others are set for each job.
 _READ_AT_START = (
@@ -55,6 +57,17 @@ def for_worker(session: Mapping[str, str], settings: Mapping[str, Any]) -> dict[
     _limit_gpu_memory(env, settings.get("gpu_memory"))
     _set_xla_flags(env, settings)
     return env
+
+
+def put_first(env: dict[str, str], libraries: Sequence[str], cuda_dir: str | None) -> None:
+    """Before any other CUDA."""
+    for name, folders in (
+        (LIBRARY_PATH, libraries),
+        ("PATH", [os.path.join(cuda_dir, "bin")] if cuda_dir else []),
+    ):
+        if folders:
+            env[name] = os.pathsep.join(filter(None, [*folders, env.get(name)]))
+    _set_xla_flags(env, {"cuda_dir": cuda_dir} if cuda_dir else {})
 
 
 def _choose_device(env: dict[str, str], device: str) -> None:

@@ -25,9 +25,12 @@ _PR_SET_PDEATHSIG = 1
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def spawn_options(*, keep_console: bool = False) -> dict[str, Any]:
-    """A session of its own, so that Ctrl-C in the terminal reaches the user's process alone."""
-    return {"start_new_session": True}
+def spawn_options(*, keep_console: bool = False, as_child: bool = False) -> dict[str, Any]:
+    """A session of its own, so that Ctrl-C in the terminal reaches the user's process alone.
+
+    But not `as_child`, which is to end with this process's group.
+    """
+    return {"start_new_session": not as_child}
 
 
 def channel_address(folder: Path) -> str:

@@ -49,7 +49,7 @@ class _JobMembers(ctypes.Structure):
     _fields_ = (("assigned", ctypes.c_uint32), ("listed", ctypes.c_uint32), ("ids", ctypes.c_size_t * 4096))
 
 
-def spawn_options(*, keep_console: bool = False) -> dict[str, Any]:
+def spawn_options(*, keep_console: bool = False, as_child: bool = False) -> dict[str, Any]:
     """Ctrl-C does not reach it. With a hidden console of its own, no window opens under RStudio."""
     flags = subprocess.CREATE_NEW_PROCESS_GROUP if keep_console else subprocess.CREATE_NO_WINDOW
     return {"creationflags": flags}

@@ -9,7 +9,7 @@ from typing import Any, Collection, Mapping
 
 from .stand_ins import SessionData
 
-_KEEP_THE_NUMBERS = {"gpu_memory", "launch_blocking", "cuda_dir", "fast_loop"}
+_KEEP_THE_NUMBERS = {"gpu_memory", "launch_blocking", "cuda_dir", "fast_loop", "nvidia_wheels"}
 READ_AHEAD = "Keras reads ahead in a generator as far as timing allows, and drops what it does not use"
 LOST_COUNTER = (
     "the model draws random numbers (as Keras 2's dropout does) whose sequence started again in the worker"

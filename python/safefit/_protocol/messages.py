@@ -85,6 +85,7 @@ class Launch:
     path: list[str]
     set_up: SetUp | None = None
     is_script: bool = False
+    python: str | None = None  # Whose repairs apply.
 
 
 @dataclass

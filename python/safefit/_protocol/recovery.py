@@ -6,6 +6,7 @@
    contradicts none of the user's settings. An unknown cause may have been chance, so it is first
    repeated unchanged, and then has a ladder of remedies.
 4. A remedy is kept under the next one if it helped, which shows as a different cause.
+5. Of several retries, the last goes to the CPU if that is a remedy, so that the job finishes.
 """
 
 from __future__ import annotations
@@ -18,7 +19,8 @@ from .record import AttemptEntry
 MAX_RETRIES = 4
 _UNEXPLAINED = ("unknown", "hang")
 _CPU_LADDER = ({"onednn": False}, {"xla": False}, {"grappler": False})
-_GPU_LADDER = ({"xla": False}, {"grappler": False}, {"device": "cpu"})
+_CPU = {"device": "cpu"}
+_GPU_LADDER = ({"xla": False}, {"grappler": False}, _CPU)
 
 
 class Failure(NamedTuple):
@@ -42,16 +44,20 @@ def next_changes(
         return None
     if last.killed and last.saved_checkpoint:
         return dict(last.changes)
-    if sum(not (f.killed and f.saved_checkpoint) for f in failures) > max_retries:
+    counted = sum(not (f.killed and f.saved_checkpoint) for f in failures)
+    if counted > max_retries:
         return None
     if last.killed:
         return dict(last.changes) if last.cause == "killed" else None
     tried = [dict(f.changes) for f in failures if not f.killed]
     may_be_chance = last.cause in _UNEXPLAINED and sum(f.cause in _UNEXPLAINED for f in failures) == 1
-    if may_be_chance and _remedies(last) and max_retries > 1:
+    remedies = list(_remedies(last))
+    if counted == max_retries > 1 and _CPU in remedies and leaves_alone(_CPU, asked):
+        remedies.insert(0, _CPU)
+    elif may_be_chance and remedies and max_retries > 1:
         return dict(last.changes)
     kept = next(f.changes for f in failures if f.cause == last.cause)
-    for remedy in _remedies(last):
+    for remedy in remedies:
         candidate = merged(kept, remedy)
         if candidate not in tried and leaves_alone(remedy, asked):
             return candidate

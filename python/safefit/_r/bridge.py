@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ from .._calls.call import Call
 from .._calls.r_data import refuse_factor
 from .._client import pool
 from .._diagnosis.diagnosis import Diagnosis, Evidence
+from .._installation import repairs
 from .._options import options, parsers
 from .._options.options import Control, Settings
 from .._options.project_file import resolve
@@ -149,6 +151,20 @@ def compare(what: Any, args: Any, given: Mapping[str, Any], candidates: Any, nam
 @_entry
 def doctor(python: Any) -> Any:
     return _with_text(investigate.doctor(python))
+
+
+@_entry
+def propose_repair(python: Any) -> Any:
+    from .._repair import repair
+
+    return {"text": json.dumps(proposal := repair.propose(python)), "is_automatic": proposal["is_automatic"]}
+
+
+@_entry
+def conclude_repair(proposal: str, has_consent: bool) -> Any:
+    from .._repair import repair
+
+    return _with_text(repair.conclude(json.loads(proposal), has_consent))
 
 
 @_entry
@@ -326,5 +342,8 @@ def work() -> None:
 
 
 ENTRIES.update(
-    stop_workers=runs.safe_stop_workers, report=investigate.safe_report, refuse_factor=refuse_factor
+    stop_workers=runs.safe_stop_workers,
+    report=investigate.safe_report,
+    refuse_factor=refuse_factor,
+    clear_repairs=repairs.clear_useless,
 )

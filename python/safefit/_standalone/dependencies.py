@@ -74,7 +74,7 @@ def use(folder: str) -> None:
     sys.path.insert(0, folder)
 
 
-def _installer(uv: str, scratch: str) -> List[str]:
+def installer(uv: str, scratch: str) -> List[str]:
     """pip where there is one, since it has the user's index settings."""
     python = sys.executable
     if importlib.machinery.PathFinder.find_spec("pip") is None:
@@ -93,7 +93,7 @@ def fetch(uv: str = "") -> None:
     os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="fetching-", dir=cache_folder()) as scratch:
         target = os.path.join(scratch, "packages")
-        command = [*_installer(uv, scratch), "--no-deps", "--target", target, *wanted["to_fetch"]]
+        command = [*installer(uv, scratch), "--no-deps", "--target", target, *wanted["to_fetch"]]
         subprocess.run(command, check=True)
         if status()["to_fetch"]:  # Or another session has been quicker.
             shutil.rmtree(wanted["folder"], ignore_errors=True)

@@ -5,6 +5,7 @@ Each fact is written as soon as it is known, so that what came before a crash su
 
 import ctypes
 import ctypes.util
+import functools
 import glob
 import importlib
 import importlib.util
@@ -22,6 +23,12 @@ from typing import Any, Dict, List, Optional
 _AVX_FEATURE = 39  # PF_AVX_INSTRUCTIONS_AVAILABLE
 _OPENCL_ALL, _OPENCL_TYPE, _OPENCL_NAME, _OPENCL_GPU = 0xFFFFFFFF, 0x1000, 0x102B, 4
 _COMPUTE_CAPABILITY = (75, 76)
+_VARIABLES = re.compile(r"(TF|XLA)_\w+$|(DY)?LD_(LIBRARY_PATH|PRELOAD)$|PYTHONPATH$")
+_START_UP_FILES = (
+    ".Renviron", ".Rprofile", "safefit.yml", "~/.Renviron", "~/.Rprofile", "~/Documents/.Renviron",
+    "~/Documents/.Rprofile", "~/.bashrc", "~/.bash_profile", "~/.profile", "~/.zshrc", "~/.zshenv",
+    "~/.zprofile", "/etc/environment", "/etc/profile.d/*.sh", "/etc/R/Renviron.site",
+)  # fmt: skip
 
 
 def answer(name: str, value: Any) -> None:
@@ -85,14 +92,57 @@ def _has_avx() -> Optional[bool]:
 
 def _library_folders() -> List[str]:
     variable = "PATH" if os.name == "nt" else "LD_LIBRARY_PATH"
-    beside = glob.glob(os.path.join(glob.escape(_tensorflow_folder() or "."), "..", "nvidia", "*", "lib"))
-    return beside + [folder for folder in os.environ.get(variable, "").split(os.pathsep) if folder]
+    given = [folder for folder in os.environ.get(variable, "").split(os.pathsep) if folder]
+    return given + (_wheel_folders() if _looks_in_wheels() else [])
+
+
+@functools.lru_cache(maxsize=None)
+def _looks_in_wheels() -> bool:
+    """Only a TensorFlow that has the extra finds NVIDIA's wheels by itself."""
+    return "and-cuda" in "".join(_installed("METADATA").values())
+
+
+def _wheel_folders() -> List[str]:
+    libraries = (
+        glob.glob(os.path.join(glob.escape(site), "nvidia", "*", "lib", "*.so*")) for site in _sites()
+    )
+    return sorted({os.path.dirname(path) for paths in libraries for path in paths})
+
+
+def _sites() -> List[str]:
+    return [folder for folder in sys.path if folder.endswith("-packages") and os.path.isdir(folder)]
+
+
+def _is_translated() -> bool:
+    command = ["/usr/sbin/sysctl", "-in", "sysctl.proc_translated"]
+    return sys.platform == "darwin" and subprocess.run(command, stdout=subprocess.PIPE).stdout.strip() == b"1"
+
+
+def _set_in(name: str) -> List[str]:
+    assignment = re.compile(r"^[^#]*\b{}[\"'`]? *[=:]".format(name))
+    patterns = [os.path.expanduser(pattern) for pattern in _START_UP_FILES]
+    patterns += [os.path.join(glob.escape(sys.prefix), "etc", "conda", "activate.d", "*")]
+    patterns += [glob.escape(os.environ[v]) for v in ("R_ENVIRON_USER", "R_PROFILE_USER") if v in os.environ]
+    files = sorted({os.path.abspath(path) for p in patterns for path in glob.glob(p) if os.path.isfile(path)})
+    found = [
+        "{}, line {}".format(path, number)
+        for path in files
+        if os.access(path, os.R_OK)
+        for number, line in enumerate(_read(glob.escape(path)).splitlines(), 1)
+        if assignment.match(line)
+    ]
+    if sys.platform == "win32":
+        query = ["reg", "query", r"HKCU\Environment", "/v", name]
+        if subprocess.run(query, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL).returncode == 0:
+            found.append('Windows\' "Edit environment variables for your account"')
+    return found
 
 
 def _cuda_roots(folder: str) -> List[str]:
-    flag = re.search(r'xla_gpu_cuda_data_dir=(?:"([^"]*)"|(\S+))', os.environ.get("XLA_FLAGS", ""))
-    roots = [flag and (flag.group(1) or flag.group(2)), os.environ.get("CUDA_HOME"), "/opt/cuda", sys.prefix]
-    roots += [os.path.join(folder, "..", "nvidia", "cuda_nvcc"), os.environ.get("CUDA_PATH")]
+    flags = re.findall(r'xla_gpu_cuda_data_dir=(?:"([^"]*)"|(\S+))', os.environ.get("XLA_FLAGS", ""))
+    roots = ["".join(flags[-1]) if flags else None, os.environ.get("CUDA_HOME"), "/opt/cuda", sys.prefix]
+    beside = [os.path.join(folder, "..", "nvidia", "cuda_nvcc")] if _looks_in_wheels() else []
+    roots += [*beside, os.environ.get("CUDA_PATH")]
     return [root for root in roots if root] + sorted(glob.glob("/usr/local/cuda*"))
 
 
@@ -103,8 +153,14 @@ def _runtimes_in(folders: List[str]) -> List[str]:
 
 def system() -> None:
     folder = _tensorflow_folder()
-    answer("python", {"version": platform.python_version(), "path": sys.executable})
-    answer("system", {"name": platform.system(), "machine": platform.machine(), "avx": _has_avx()})
+    answer("python", {"version": platform.python_version(), "path": sys.executable, "prefix": sys.prefix})
+    processor = {"machine": platform.machine(), "avx": _has_avx(), "is_translated": _is_translated()}
+    answer("system", {"name": platform.system(), **processor})
+    answer("site", _sites())
+    variables = {name: value for name, value in os.environ.items() if _VARIABLES.match(name)}
+    answer("variables", variables)
+    answer("set_in", {name: _set_in(name) for name in variables})
+    answer("unseen_wheels", [f for f in _wheel_folders() if f not in os.environ.get("LD_LIBRARY_PATH", "")])
     answer("packages", _packages())
     metadata = _installed("METADATA")
     answer("requires", {name: re.findall(r"(?m)^Requires-Dist: (.*)", metadata[name]) for name in metadata})
@@ -244,6 +300,7 @@ def first_use(request_file: str) -> None:
         answer("works", True)
     except (Exception, SystemExit):
         traceback.print_exc()
+        answer("error", traceback.format_exc())
     answer("avx", runs_avx())
     os._exit(request["status"])
 

@@ -126,6 +126,9 @@ class Switches:
         for name, variable in _BY_VARIABLE.items():
             if name in self.asked and name in names:
                 self.in_effect[name] = os.environ.get(variable) == "1"
+        if "nvidia_wheels" in self.asked:
+            path = os.environ.get("LD_LIBRARY_PATH", "")
+            self.in_effect["nvidia_wheels"] = bool(re.search(r"-packages/nvidia/\w+/lib(:|$)", path))
         if "env" in self.asked:
             self.in_effect["env"] = {name: os.environ.get(name) for name in self.asked["env"]}
         folders = re.findall(r'--xla_gpu_cuda_data_dir="((?:\\.|[^"\\])*)"', os.environ.get("XLA_FLAGS", ""))

@@ -42,6 +42,7 @@ class Attempt:
         self.done: messages.Done | None = None
         self.status: int | None = None
         self.limit: str | None = None
+        self.is_abandoned = False
         self.peak_memory = 0
         self._is_memory_short = False
         self.pace = limits.Pace(starting=phase is Phase.STARTING)
@@ -58,7 +59,7 @@ class Attempt:
     def run(self) -> None:
         if self.worker.has_run_a_job:
             self.log.add(self.worker.output.earlier_lines())
-        while self.done is None and self.status is None and self.limit is None:
+        while self.done is None and self.status is None and self.limit is None and not self.is_abandoned:
             self._listen(_TICK_SECONDS)
             if time.monotonic() - self._ticked_at >= _TICK_SECONDS and not self._tick():
                 break

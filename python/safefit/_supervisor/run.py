@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import dataclasses
 import sys
 import time
 from pathlib import Path
@@ -11,15 +12,20 @@ from typing import Any
 
 from .._diagnosis.diagnosis import Diagnosis, Evidence
 from .._dialect import BY_NAME
+from .._installation import offer, plan, repairs
 from .._options.options import merged
-from .._os import exit_status, gpu
+from .._os import environment, exit_status, gpu
 from .._protocol import exactness, messages, operations, recovery
 from .._protocol.record import AttemptEntry, Record
+from .._protocol.states import Phase
 from .._store import directory, record_file
 from .attempt import Attempt
 from .worker_slot import SessionGone, WorkerSlot
 
 _RECORD_SECONDS = 0.5
+_WHEELS = {"nvidia_wheels": True}
+_SKIPPED = "Skipping registering GPU"
+_LAST_CHARACTERS = 4000
 _FINAL_STATUS = {"crash": "crashed"}
 
 
@@ -81,6 +87,7 @@ class _Run:
         record, self._status = self._record, None
         checkpoint_before, settings = record.checkpoint_epoch, merged(self._asked, changes)
         attempt = Attempt(self._slot, self._start, settings, self._started, self._take_report)
+        self._current = attempt
         attempt.send_job()
         record.epoch, record.error, record.has_result = None, None, False
         record.worker_pid = attempt.worker.pid
@@ -92,6 +99,7 @@ class _Run:
         if of_script:
             self._take_report(messages.Status(**of_script))
         outcome, diagnosis = self._judge(attempt)
+        diagnosis = diagnosis and self._with_repairs(diagnosis, attempt.log.text)
         if outcome == "ok" and record.problems is None and self._asked.keys() - {"env", "fast_loop"}:
             record.problems = ["The settings were not applied, since the script did not import TensorFlow."]
         ending = None if attempt.status is None else _ending(attempt.status)
@@ -146,6 +154,8 @@ class _Run:
             return "ok", None
         if attempt.state.interrupt:
             return "interrupted", None
+        if attempt.is_abandoned:
+            return "error", dataclasses.replace(self._skipped_gpu(attempt.log.text), remedies=[_WHEELS])
         evidence = Evidence(
             failed=not (is_script and status == self._start.task.success_status),
             exit_status=status,
@@ -185,15 +195,46 @@ class _Run:
     def _explain_cpu(self) -> None:
         gpus, worker = self._status and self._status.gpus, self._slot.worker
         text = worker.output.start_up if worker and gpus is not None else ""
-        if gpus or "Skipping registering GPU" in text or "Ignoring visible gpu" in text:
-            evidence = Evidence(failed=False, gpu_present=True, gpu_used=False)
-            self._record.gpu_skipped = self._diagnose(text, evidence)
+        if gpus or _SKIPPED in text or "Ignoring visible gpu" in text:
+            self._record.gpu_skipped = self._with_repairs(self._skipped_gpu(text), text)
+
+    def _skipped_gpu(self, log: str) -> Diagnosis:
+        return self._diagnose(log, Evidence(failed=False, gpu_present=True, gpu_used=False))
+
+    def _has_unseen_wheels(self) -> bool:
+        path = self._current.worker.env.get(environment.LIBRARY_PATH, "")
+        unseen = (folder not in path for folder in repairs.own_wheels(self._start.launch)[0])
+        return "nvidia_wheels" not in self._asked and any(unseen)
+
+    def _with_repairs(self, diagnosis: Diagnosis, log: str) -> Diagnosis:
+        start, remedies = self._start, diagnosis.remedies
+        if diagnosis.cause in plan.OF_CUDA and _WHEELS not in remedies and self._has_unseen_wheels():
+            remedies = [_WHEELS, *remedies]
+        advice = diagnosis.advice
+        if start.echo or start.task.operation != operations.SCRIPT:  # The doctor makes its own offer.
+            end = "" if diagnosis.cause in plan.OF_CUDA else log[-_LAST_CHARACTERS:]
+            said, python = "\n".join([*diagnosis.evidence, end]), start.launch.python or sys.executable
+            env = self._current.worker.env
+            advice = [*offer.after(diagnosis.cause, said, python, env, BY_NAME[start.dialect]), *advice]
+        return dataclasses.replace(diagnosis, remedies=remedies, advice=advice)
+
+    def _try_wheels_before_cpu(self) -> None:
+        """TensorFlow skips a GPU whose libraries it does not find, and fails at nothing."""
+        attempt, control = self._current, self._record.control
+        may_retry = control["on_crash"] == "recover" and control.get("max_retries", 1) > len(
+            self._record.attempts
+        )
+        is_first = attempt.state.phase is Phase.STARTING and not attempt.worker.has_run_a_job
+        if is_first and may_retry and _SKIPPED in attempt.log.text and self._has_unseen_wheels():
+            attempt.is_abandoned = True
 
     def _take_report(self, message: messages.Report) -> None:
         message.amend(self._record)
         is_ready = isinstance(message, messages.ReadyForSteps)
         if isinstance(message, messages.Status):
             self._status = message
+            if message.device == "CPU":
+                self._try_wheels_before_cpu()
         elif isinstance(message, (messages.TrainingBegan, messages.Checkpointed)):
             self._note_checkpoint()
         elif is_ready or (isinstance(message, messages.Done) and message.outcome == "ok"):

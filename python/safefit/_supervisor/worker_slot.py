@@ -9,7 +9,8 @@ from typing import Any, Mapping
 
 import psutil
 
-from .._os import environment, system
+from .._installation import repairs
+from .._os import system
 from .._os.channel import Peer
 from .._protocol.messages import Launch, Message, Quit
 from .._store import retention
@@ -53,7 +54,7 @@ class WorkerSlot:
         return sender, message
 
     def worker_for(self, launch: Launch, settings: Mapping[str, Any]) -> WorkerProcess:
-        env = environment.for_worker(launch.env, settings)
+        env = repairs.environment_for(launch, settings)
         if not (self.worker and self.worker.can_take(launch, settings, env)):
             self.end_worker()
             self.worker = WorkerProcess(launch, settings, env, self._inbox)

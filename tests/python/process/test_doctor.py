@@ -4,7 +4,8 @@ import sys
 import pytest
 import safefit
 from safefit._dialect import R
-from safefit._doctor import findings, requirements, versions
+from safefit._doctor import findings
+from safefit._installation import requirements, versions
 
 
 @pytest.mark.slow

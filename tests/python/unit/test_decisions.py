@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safefit._diagnosis.rules import knowledge
 from safefit._protocol import limits
-from safefit._protocol.recovery import Failure, next_changes
+from safefit._protocol.recovery import MAX_RETRIES, Failure, next_changes
 from safefit._trials import search
 from safefit._trials.comparison import judge
 from safefit._trials.subject import Trial
@@ -155,3 +155,10 @@ def test_checkpoints_after_the_first_cost_under_two_percent(cost, epochs):
 
 def test_a_last_epoch_gets_a_checkpoint_only_when_much_is_at_stake():
     assert [is_due(None, seconds, is_last_epoch=True) for seconds in (0.1, 60)] == [False, True]
+
+
+def test_the_last_retry_on_a_gpu_goes_to_the_cpu():
+    failures = [Failure({}, "cuda-library-missing", [{"nvidia_wheels": True}, {"device": "cpu"}])]
+    while (changes := next_changes(failures, {})) and "device" not in changes:
+        failures.append(Failure(changes, "unknown", may_have_gpu=True))
+    assert (changes, len(failures)) == ({"nvidia_wheels": True, "device": "cpu"}, MAX_RETRIES)

@@ -1,7 +1,8 @@
-"""The CUDA and cuDNN that a version of TensorFlow needs."""
+"""What a version of TensorFlow needs: CUDA, cuDNN, and the packages that its metadata is silent on."""
 
 from __future__ import annotations
 
+import functools
 import re
 from pathlib import Path
 from typing import Any, Mapping
@@ -19,8 +20,21 @@ def version(text: str) -> tuple[int, ...]:
     return tuple(int(number) for number in re.findall(r"\d+", text)[:2])
 
 
+@functools.lru_cache(maxsize=None)
+def knowledge(name: str) -> Any:
+    return yaml.safe_load(Path(__file__).with_name(f"{name}.yml").read_bytes())
+
+
+def unstated(tensorflow: str | None) -> list[str]:
+    release = version(tensorflow or "0")
+    fitting = (
+        e for e in knowledge("repairs")["unstated"] if version(e["from"]) <= release <= version(e["to"])
+    )
+    return [entry["needs"].format(release=".".join(map(str, release))) for entry in fitting]
+
+
 def of(tensorflow: str) -> dict[str, Any] | None:
-    table = yaml.safe_load(Path(__file__).with_name("requirements.yml").read_bytes())
+    table = knowledge("requirements")
     return next((dict(e) for e in reversed(table) if version(e["from"]) <= version(tensorflow)), None)
 
 

@@ -1,0 +1,66 @@
+"""Reads the facts that `_standalone/probe.py` gives. Pure."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Mapping
+
+from . import requirements, versions
+
+Facts = Mapping[str, Any]
+TENSORFLOWS = (
+    "tensorflow", "tensorflow-gpu", "tensorflow-cpu", "tensorflow-macos", "tensorflow-intel",
+    "tensorflow-rocm", "tf-nightly",
+)  # fmt: skip
+
+
+def tensorflow_version(facts: Facts) -> str | None:
+    return next((facts["packages"][name] for name in TENSORFLOWS if name in facts["packages"]), None)
+
+
+def release(facts: Facts) -> tuple[int, ...]:
+    return requirements.version(tensorflow_version(facts) or "0")
+
+
+def gpus(facts: Facts) -> list[dict[str, Any]]:
+    return list(facts.get("nvml", {}).get("gpus") or facts.get("driver_gpus") or [])
+
+
+def driver_cuda(facts: Facts) -> tuple[int, int]:
+    major, rest = divmod(facts.get("driver_cuda") or 0, 1000)
+    return major, rest // 10
+
+
+def is_windows(facts: Facts) -> bool:
+    return bool(facts["system"]["name"] == "Windows")
+
+
+def is_windows_without_gpu_support(facts: Facts) -> bool:
+    return is_windows(facts) and release(facts) > (2, 10)
+
+
+def is_driver_too_old(facts: Facts, needs: Mapping[str, Any]) -> bool:
+    return 0 < driver_cuda(facts)[0] < requirements.version(needs["cuda"])[0]
+
+
+def asked_by_tensorflow(facts: Facts) -> list[str]:
+    """The requirements in its metadata and in Keras', and those that it left out."""
+    stated = [line for name in (*TENSORFLOWS, "keras") for line in facts.get("requires", {}).get(name, ())]
+    return [*stated, *requirements.unstated(tensorflow_version(facts))]
+
+
+def misfits(facts: Facts, said: str, *, only_if_named: bool = False) -> list[versions.Unmet]:
+    """To be asked only after a failure, since many working installations are at odds with their metadata."""
+    found = list(versions.unmet(asked_by_tensorflow(facts), facts["packages"], facts["python"]["version"]))
+    unmet = [one for index, one in enumerate(found) if all(one.name != other.name for other in found[:index])]
+    words = set(re.findall(r"[a-z0-9]+", said.lower()))
+    named = [one for one in unmet if words >= set(one.name.split("-")) - {"py"}]
+    return [one for one in unmet if one.installed or one in named] if named or not only_if_named else []
+
+
+def plug_ins_at_fault(facts: Facts, cause: str, said: str) -> dict[str, str | None]:
+    """The one that the log names or, where it shows only that one failed to load, each that there is."""
+    plug_ins: dict[str, str | None] = facts.get("plug_ins", {})
+    named = {path: package for path, package in plug_ins.items() if re.split(r"[/\\]", path)[-1] in said}
+    is_at_load = cause == "backend-plugin-failure" and "imported" not in facts
+    return named or (plug_ins if is_at_load else {})

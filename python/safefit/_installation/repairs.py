@@ -1,0 +1,102 @@
+"""The repairs that have been made. Each is a folder, which counts only once its note is in it."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import Any, Iterator, Mapping, Sequence
+
+from .._os import environment
+from .._protocol.messages import Launch
+from .._store import directory
+
+NOTE = "repair.json"
+FORMAT = 1
+
+
+@dataclasses.dataclass
+class Note:
+    python: list[str]  # As `identity` gives it.
+    summary: str
+    while_exists: list[str]  # Of TensorFlow's metadata folders, whose names hold its version.
+    installed: list[str]
+    libraries: list[str] = dataclasses.field(default_factory=list)
+    cuda_dir: str | None = None
+    environment: str | None = None  # Its Python.
+    of_packages: dict[str, str] | None = None  # What that is a copy of.
+    format: int = FORMAT
+
+
+def parent() -> Path:
+    return directory.cache_folder() / "repairs"
+
+
+def identity(python: str) -> list[str]:
+    """The same for `python` and `python3`, but not for two environments on one interpreter."""
+    return [os.path.normcase(os.path.realpath(path)) for path in (os.path.dirname(python), python)]
+
+
+def _notes() -> Iterator[tuple[Path, Note]]:
+    for path in sorted(parent().glob(f"*/{NOTE}")):
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            note = Note(**json.loads(path.read_bytes()))
+            if note.format == FORMAT:
+                yield path.parent, note
+
+
+def of(python: str) -> dict[Path, Note]:
+    """Those for this Python, with the TensorFlow that it has now."""
+    own = ((folder, note) for folder, note in _notes() if identity(python) == note.python)
+    return {folder: note for folder, note in own if all(map(os.path.exists, note.while_exists))}
+
+
+def holding(python: str) -> dict[Path, Note]:
+    """The repair that this Python is itself."""
+    own = ((folder, note) for folder, note in _notes() if note.environment)
+    return {folder: note for folder, note in own if identity(note.environment or "") == identity(python)}
+
+
+def finish(folder: Path, note: Note) -> None:
+    with directory.replacing(folder / NOTE, durable=True) as file:
+        file.write(json.dumps(vars(note), indent=1).encode())
+
+
+def clear_useless() -> None:
+    """What a killed repair left, and the libraries of a TensorFlow that has gone."""
+    notes = dict(_notes())
+    for folder in filter(Path.is_dir, parent().glob("*")):
+        note = notes.get(folder)
+        is_stale = note and not note.environment and not all(map(os.path.exists, note.while_exists))
+        if is_stale or not (folder / NOTE).exists():
+            with contextlib.closing(directory.Lock(folder)) as lock:
+                is_free = lock.held
+            if is_free:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def wheels_in(sites: Sequence[str | Path]) -> tuple[list[str], str | None]:
+    """The folders of NVIDIA's libraries, and that of its compiler."""
+    parts = [part for site in sites for part in sorted(Path(site, "nvidia").glob("*"))]
+    libraries = [str(part / "lib") for part in parts if any(part.glob("lib/*.so*"))]
+    return list(dict.fromkeys(libraries)), next((str(p) for p in parts if (p / "bin/ptxas").exists()), None)
+
+
+def own_wheels(launch: Launch) -> tuple[list[str], str | None]:
+    if launch.python is None:
+        return [], None
+    beside = Path(launch.python).parents[1].glob("lib/python*/site-packages")
+    return wheels_in([*filter(None, launch.path if launch.python == sys.executable else ()), *beside])
+
+
+def environment_for(launch: Launch, settings: Mapping[str, Any]) -> dict[str, str]:
+    env = dict(launch.env)
+    if settings.get("nvidia_wheels"):
+        environment.put_first(env, *own_wheels(launch))
+    for note in of(launch.python).values() if launch.python else ():
+        environment.put_first(env, note.libraries, note.cuda_dir)
+    return environment.for_worker(env, settings)

@@ -1,0 +1,1 @@
+"""Carries out the plan that mends an installation, in folders of safefit's own."""

@@ -1,0 +1,149 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from safefit._dialect import R
+from safefit._installation import plan
+from safefit._installation.plan import Fault
+from safefit._repair.installers import settings_for_uv
+
+CUDNN = Fault("cuda-library-missing", "These do not load: libcudnn_ops_infer.so.8.")
+AND_CUDA = [
+    'nvidia-cudnn-cu12<10.0,>=9.3.0.75; extra == "and-cuda"',
+    "nvidia-cuda-nvrtc-cu12 (==12.5.82) ; extra == 'and-cuda'",
+    'nvidia-nccl-cu12==2.21.5; extra == "and-cuda"',
+]
+
+
+def facts(version="2.6.0", system="Linux", packages=None, requires=(), **others):
+    return {
+        "python": {"version": "3.9.1", "path": "/env/bin/python", "prefix": "/env"},
+        "system": {"name": system, "machine": "x86_64", "avx": True},
+        "packages": {"tensorflow": version, **(packages or {})},
+        "requires": {"tensorflow": list(requires)},
+        "has_tensorflow": True,
+        "site": ["/env/lib/site-packages"],
+        "set_in": {},
+        "driver_cuda": 12020,
+        "driver_gpus": [{"capability": [7, 5]}],
+        "uv": "uv",
+        **others,
+    }
+
+
+def only_step(found, *faults):
+    (step,) = plan.plan(found, faults, R)
+    return step
+
+
+def test_only_the_library_that_is_missing_is_fetched():
+    step = only_step(facts(), CUDNN)
+    assert (step.kind, step.install, step.megabytes) == ("libraries", ["nvidia-cudnn-cu11==8.6.0.163"], 680)
+    tools = Fault("xla-toolchain-missing", "Not found: libdevice.")
+    assert only_step(facts(), tools).install == ["nvidia-cuda-nvcc-cu11==11.8.89"]
+
+
+@pytest.mark.parametrize(
+    ("capability", "driver", "takes_newest"),
+    [([8, 6], 12080, True), ([6, 1], 12080, False), ([8, 6], 12020, False)],
+)
+def test_versions_come_from_the_metadata_and_suit_the_gpu_and_driver(capability, driver, takes_newest):
+    found = facts("2.19.0", requires=AND_CUDA, driver_cuda=driver, driver_gpus=[{"capability": capability}])
+    step = only_step(found, CUDNN)
+    assert step.install == ["nvidia-cudnn-cu12<10.0,>=9.3.0.75", "nvidia-cuda-nvrtc-cu12==12.5.82"]
+    assert step.takes_newest == takes_newest
+
+
+@pytest.mark.parametrize(("installed", "kind"), [("8.6.0.163", "point"), ("9.1.0.70", "libraries")])
+def test_an_installed_wheel_is_pointed_at_if_it_fits(installed, kind):
+    found = facts(packages={"nvidia-cudnn-cu11": installed}, unseen_wheels=["/env/nvidia/cudnn/lib"])
+    assert only_step(found, CUDNN).kind == kind
+
+
+def test_what_a_repair_has_fetched_is_not_planned_again():
+    assert plan.plan(facts(repaired=["nvidia-cudnn-cu11==8.6.0.163"]), [CUDNN], R) == []
+
+
+def test_windows_takes_conda_forges_builds():
+    step = only_step(facts("2.10.1", "Windows", conda="conda.exe"), CUDNN)
+    assert (step.installer, step.install) == ("conda", ["cudatoolkit=11.2", "cudnn=8.1"])
+
+
+def test_the_cpu_build_beside_a_gpu_keeps_its_version():
+    found = facts(is_cuda_build=False)
+    found["packages"] = {"tensorflow-cpu": "2.18.1"}
+    step = only_step(found, Fault("gpu-not-used", "built without CUDA"))
+    assert (step.install, step.leave_out) == (["tensorflow[and-cuda]==2.18.1"], ["tensorflow-cpu"])
+
+
+@pytest.mark.parametrize(
+    ("found", "fault", "words"),
+    [
+        (facts("2.10.1", "Windows"), CUDNN, "install_miniconda()"),
+        (facts("2.16.1", "Windows"), Fault("gpu-not-used", ""), "wsl = TRUE"),
+        (facts("2.19.0", driver_cuda=11040), Fault("driver-problem", ""), "driver 525.60.13 or later"),
+        (
+            {**facts(), "system": {"name": "Linux", "machine": "x86_64", "avx": False}},
+            Fault("illegal-instruction", ""),
+            "conda-forge's build",
+        ),
+        (
+            {
+                **facts(),
+                "system": {"name": "Darwin", "machine": "x86_64", "avx": False, "is_translated": True},
+            },
+            Fault("illegal-instruction", ""),
+            "-arm64.pkg",
+        ),
+        (
+            facts(
+                variables={"TF_XLA_FLAGS": "--good --bad=1"},
+                set_in={"TF_XLA_FLAGS": ["/h/.Renviron, line 2"]},
+            ),
+            Fault("bad-setting", "Unknown flags in TF_XLA_FLAGS: --bad=1"),
+            'Take --bad=1 out of TF_XLA_FLAGS, which leaves "--good". It is set in /h/.Renviron, line 2.',
+        ),
+        (
+            facts(variables={"LD_LIBRARY_PATH": "/env/lib:/opt:/opt/old"}),
+            Fault("library-conflict", "/opt/old/libstdc++.so.6: version `X' not found (by /env/lib/a.so)"),
+            "Take /opt/old out of LD_LIBRARY_PATH.",
+        ),
+    ],
+)
+def test_what_no_download_mends_is_left_to_the_user_in_exact_steps(found, fault, words):
+    step = only_step(found, fault)
+    assert (step.kind, words in step.summary) == ("by-hand", True), step
+
+
+def test_a_misfit_is_blamed_for_an_error_in_users_code_only_if_that_names_it():
+    found = facts("2.15.1", packages={"numpy": "2.1.3", "keras": "2.15.0"})
+    assert plan.plan(found, [Fault("python-environment", "No module named 'pandas'", True)], R) == []
+    step = only_step(found, Fault("library-conflict", "compiled using NumPy 1.x", True))
+    assert "with numpy<2 in place of 2.1.3" in step.summary
+
+
+@given(
+    st.integers(1, 22),
+    st.sampled_from(["Linux", "Windows", "Darwin"]),
+    st.lists(
+        st.builds(
+            Fault,
+            st.sampled_from([*plan.OF_CUDA, *plan.OF_PACKAGES, "hang"]),
+            st.text() | st.just(CUDNN.said),
+        )
+    ),
+)
+def test_a_plan_keeps_tensorflow_and_states_each_download(minor, system, faults):
+    steps = plan.plan(facts(f"2.{minor}.0", system, {"numpy": "2.1.3"}, conda="conda"), faults, R)
+    assert faults or not steps
+    for step in steps:
+        assert bool(step.megabytes) == bool(step.install)
+        assert step.kind != "environment" or step.install[0] == f"tensorflow==2.{minor}.0"
+
+
+def test_uv_is_given_pips_index_unless_it_has_its_own():
+    config = "global.index-url='https://a/simple'\nglobal.find-links='\\n/x\\n/y'\n:env:.cert='c'\n"
+    found = settings_for_uv(config, {"PIP_CERT": "c", "UV_CONSTRAINT": "keras3.txt"})
+    assert found == {
+        "UV_INDEX_URL": "https://a/simple", "UV_FIND_LINKS": "/x,/y", "SSL_CERT_FILE": "c", "PIP_CERT": "c",
+    }  # fmt: skip
+    assert "UV_INDEX_URL" not in settings_for_uv(config, {"UV_DEFAULT_INDEX": "https://b"})

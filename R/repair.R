@@ -11,7 +11,7 @@
 #' @inheritParams tf_doctor
 #' @param ask Whether to ask before downloading. Outside an interactive session, a repair needs `FALSE`.
 #' @param dry_run Whether only to show the plan.
-#' @return A list with the `plan` (a data frame of `kind`, `summary` and `megabytes`), the `python` to
+#' @return Invisibly, a list with the `plan` (a data frame of `kind`, `summary` and `megabytes`), the `python` to
 #'   use, the doctor's `findings` for it, `ok`, and the names of the checks that were `mended`.
 #' @examples
 #' \dontrun{
@@ -33,7 +33,7 @@ tf_repair <- function(python = NULL, ask = TRUE, dry_run = FALSE) {
   done$plan <- as_table(done$plan, kind = "", summary = "", megabytes = 0)
   done$findings <- as_findings(done$findings)
   done$mended <- as.character(done$mended)
-  as_result(done[names(done) != "outcome"], "safefit_repair")
+  invisible(as_result(done[names(done) != "outcome"], "safefit_repair"))
 }
 
 confirm_repair <- function(call = rlang::caller_env()) {

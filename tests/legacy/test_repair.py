@@ -58,6 +58,8 @@ def mended_copy(own):
 def test_tensorflow_2_15_beside_numpy_2(tmp_path):
     own = copy_of("tf2.15", tmp_path, "numpy==2.1.3")
     assert "safefit repair" in safefit("run", own, TRAIN, "dense")["diagnosis"]["advice"][0]
+    guarded = "import safefit; safefit.safe_mode()\ntry: import tensorflow\nexcept ImportError as e: print(e)"
+    assert "safefit.repair()" in run([own, "-c", guarded], PYTHONPATH=str(REPOSITORY / "python")).stdout
     mended = mended_copy(own)
     assert (version(mended, "tensorflow"), version(mended, "numpy")[:2]) == ("2.15.1", "1.")
     assert version(mended, "pillow") == version(own, "pillow")

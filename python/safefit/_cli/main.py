@@ -81,7 +81,7 @@ def _doctor(given: argparse.Namespace) -> Outcome:
 
 def _repair(given: argparse.Namespace) -> Outcome:
     done = investigate.repair(given.python, ask=not given.yes, dry_run=given.dry_run)
-    return not done.ok, done, str(done)
+    return not done.ok, done, ""
 
 
 def _bisect(given: argparse.Namespace) -> Outcome:

@@ -97,7 +97,7 @@ def _check(name: str, circumstances: dict[str, Any]) -> None:
         return _frontend.current().say(
             f"safefit: importing without a trial, which could not be run.\n{error}"
         )
-    refusal = trial.refusal_of_emulation(name, found)
+    refusal = trial.refusal_of_emulation(name, found) or trial.refusal_with_repair(name, found)
     if refusal:
         raise refusal
     return None

@@ -18,12 +18,13 @@ from .._os import environment
 from .._protocol import operations
 from .._protocol.messages import Launch, Task
 from .._store import directory
-from ..errors import SafefitCrash, SafefitError
+from ..errors import SafefitCrash, SafefitError, with_class_of
 
 NAMES = {"keras": "Keras", "tf_keras": "Keras", **{name: backend.title for name, backend in BACKENDS.items()}}
 _SECONDS = 600
 _SURVIVED = 86  # Not 0, with which a library could end the child too.
 _REMEMBERED = 200
+_raised: dict[str, dict[str, Any]] = {}  # The R packages try a failing import several times.
 
 
 def outcome(module: str, fingerprint: str, *, off_gpu: bool) -> dict[str, Any]:
@@ -31,9 +32,9 @@ def outcome(module: str, fingerprint: str, *, off_gpu: bool) -> dict[str, Any]:
     path = directory.cache_folder() / "imports" / f"{fingerprint}.json"
     with contextlib.suppress(OSError, ValueError):
         return dict(json.loads(path.read_bytes()))
-    found = _try(module, off_gpu=off_gpu)
+    found = _raised.get(fingerprint) or _try(module, off_gpu=off_gpu)
     if "error" in found:
-        _offer_repair(module, found["error"])
+        _raised[fingerprint] = found
     # An ordinary exception is no death, and the session is let meet it too. But it proves little.
     if found.get("works"):
         with contextlib.suppress(OSError):
@@ -45,16 +46,23 @@ def outcome(module: str, fingerprint: str, *, off_gpu: bool) -> dict[str, Any]:
     return found
 
 
-def _offer_repair(module: str, error: str) -> None:
+def refusal_with_repair(module: str, found: dict[str, Any]) -> SafefitError | None:
+    """Of an import that raises, if a repair can help. The R packages would bury the cause under their own."""
+    if "error" not in found:
+        return None
     from .._diagnosis import engine, text
     from .._diagnosis.diagnosis import Evidence
 
-    frontend = _frontend.current()
-    found = engine.diagnose(text.blocks_of(error), Evidence(failed=True, raised=True), frontend.dialect)
+    frontend, error = _frontend.current(), found["error"]
+    diagnosis = engine.diagnose(text.blocks_of(error), Evidence(failed=True, raised=True), frontend.dialect)
     # An import has no model and no data to be at fault.
-    cause = "python-environment" if found.cause in ("unknown", "model-or-data-error") else found.cause
-    for step in offer.after(cause, error, sys.executable, frontend.environment(), frontend.dialect):
-        frontend.say(f"safefit: {NAMES[module]} cannot be imported. {step}")
+    cause = "python-environment" if diagnosis.cause in ("unknown", "model-or-data-error") else diagnosis.cause
+    steps = offer.after(cause, error, sys.executable, frontend.environment(), frontend.dialect)
+    if not steps:
+        return None
+    kind = with_class_of(SafefitError, found["error_classes"], error)
+    bullets = [("x", text.last_error(error) or ""), *((">", step) for step in steps)]
+    return kind(f"{NAMES[module]} cannot be imported.", bullets)
 
 
 def forget(fingerprint: str) -> None:

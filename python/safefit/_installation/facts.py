@@ -46,7 +46,13 @@ def is_driver_too_old(facts: Facts, needs: Mapping[str, Any]) -> bool:
 def asked_by_tensorflow(facts: Facts) -> list[str]:
     """The requirements in its metadata and in Keras', and those that it left out."""
     stated = [line for name in (*TENSORFLOWS, "keras") for line in facts.get("requires", {}).get(name, ())]
-    return [*stated, *requirements.unstated(tensorflow_version(facts))]
+    return [*stated, *unstated(facts)]
+
+
+def unstated(facts: Facts) -> list[str]:
+    # The R package keras sets this.
+    is_legacy = facts.get("variables", {}).get("TF_USE_LEGACY_KERAS") in ("1", "true", "True")
+    return requirements.unstated(release(facts), is_legacy=is_legacy)
 
 
 def misfits(facts: Facts, said: str, *, only_if_named: bool = False) -> list[versions.Unmet]:
@@ -55,7 +61,9 @@ def misfits(facts: Facts, said: str, *, only_if_named: bool = False) -> list[ver
     unmet = [one for index, one in enumerate(found) if all(one.name != other.name for other in found[:index])]
     words = set(re.findall(r"[a-z0-9]+", said.lower()))
     named = [one for one in unmet if words >= set(one.name.split("-")) - {"py"}]
-    return [one for one in unmet if one.installed or one in named] if named or not only_if_named else []
+    if only_if_named and not named:
+        return []
+    return [one for one in unmet if one.installed or one in named or one.name == "tf-keras"]
 
 
 def plug_ins_at_fault(facts: Facts, cause: str, said: str) -> dict[str, str | None]:

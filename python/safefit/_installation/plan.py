@@ -7,7 +7,6 @@ import re
 from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from .._dialect import Dialect
-from .._options.parsers import MEGABYTE, format_size
 from . import facts as known
 from . import requirements
 from .facts import Facts
@@ -38,7 +37,8 @@ class Step:
     takes_newest: bool = True
 
     def __str__(self) -> str:
-        size = f" It downloads about {format_size(self.megabytes * MEGABYTE)}." if self.megabytes else ""
+        amount = f"{self.megabytes / 1024:.1f} GB" if self.megabytes > 1000 else f"{self.megabytes} MB"
+        size = f" It downloads about {amount}." if self.megabytes else ""
         return f"{'For you to do: ' if self.kind == 'by-hand' else ''}{self.summary}{size}"
 
 
@@ -135,7 +135,7 @@ def _environment(facts: Facts, faults: Sequence[Fault]) -> Iterator[Step]:
     if changes and version:
         listing = ", ".join(dict.fromkeys(changes))
         summary = f"Make a private copy of this Python and TensorFlow {version}, {listing}."
-        install = [f"{builds[0]}=={version}", *requirements.unstated(version)]
+        install = [f"{builds[0]}=={version}", *known.unstated(facts)]
         yield Step("environment", summary, _megabytes(fetched), install, leave_out)
 
 

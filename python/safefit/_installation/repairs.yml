@@ -7,6 +7,7 @@ unstated:
 - {from: "1.13", to: "2.4", needs: h5py<3}
 - {from: "2.6", to: "2.15", needs: "keras=={release}.*"}
 - {from: "2.6", to: "2.15", needs: "tensorflow-estimator=={release}.*"}
+- {from: "2.15", to: "2.99", needs: "tf-keras=={release}.*", if_legacy: true}
 
 # From 2.14, the extra `and-cuda` names NVIDIA's wheels. These are for 2.5 to 2.13.
 wheels:

@@ -25,12 +25,13 @@ def knowledge(name: str) -> Any:
     return yaml.safe_load(Path(__file__).with_name(f"{name}.yml").read_bytes())
 
 
-def unstated(tensorflow: str | None) -> list[str]:
-    release = version(tensorflow or "0")
-    fitting = (
-        e for e in knowledge("repairs")["unstated"] if version(e["from"]) <= release <= version(e["to"])
-    )
-    return [entry["needs"].format(release=".".join(map(str, release))) for entry in fitting]
+def unstated(release: tuple[int, ...], *, is_legacy: bool) -> list[str]:
+    return [
+        entry["needs"].format(release=".".join(map(str, release)))
+        for entry in knowledge("repairs")["unstated"]
+        if version(entry["from"]) <= release <= version(entry["to"])
+        and (is_legacy or "if_legacy" not in entry)
+    ]
 
 
 def of(tensorflow: str) -> dict[str, Any] | None:

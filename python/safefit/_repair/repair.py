@@ -137,5 +137,6 @@ def _result(
 ) -> Repair:
     if python != proposal["given"]:
         lines = [*lines, _frontend.current().dialect.selection(python)]
+    _tell("\n".join(lines))
     is_ok = all(finding.status != "fail" for finding in findings)
     return Repair(planned, python, findings, is_ok, mended, "\n".join(lines))

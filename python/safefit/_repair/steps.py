@@ -95,8 +95,8 @@ def new_python(python: str, folder: Path, installers: Installers) -> str:
 
 def _copy_python(step: Step, facts: Facts, folder: Path, installers: Installers) -> str:
     """uv keeps what is installed wherever it fits, so only what must change is downloaded."""
-    python = new_python(facts["python"]["path"], folder, installers)
     _frontend.current().say("safefit: copying your packages.")
+    python = new_python(facts["python"]["path"], folder, installers)
     site = next((folder / "python").rglob("site-packages"))
     followers = _copy_packages(facts["site"], site, step.leave_out)
     try:

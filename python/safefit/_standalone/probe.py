@@ -298,8 +298,9 @@ def first_use(request_file: str) -> None:
                 tf.config.experimental.set_visible_devices([], "GPU")
             tf.matmul(tf.random.uniform((2, 2), seed=1), tf.ones((2, 2)))
         answer("works", True)
-    except (Exception, SystemExit):
+    except (Exception, SystemExit) as error:
         traceback.print_exc()
+        answer("error_classes", [[cls.__module__, cls.__name__] for cls in type(error).__mro__[:-3]])
         answer("error", traceback.format_exc())
     answer("avx", runs_avx())
     os._exit(request["status"])

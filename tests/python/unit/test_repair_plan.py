@@ -147,3 +147,9 @@ def test_uv_is_given_pips_index_unless_it_has_its_own():
         "UV_INDEX_URL": "https://a/simple", "UV_FIND_LINKS": "/x,/y", "SSL_CERT_FILE": "c", "PIP_CERT": "c",
     }  # fmt: skip
     assert "UV_INDEX_URL" not in settings_for_uv(config, {"UV_DEFAULT_INDEX": "https://b"})
+
+
+def test_the_r_package_keras_gets_the_tf_keras_of_this_tensorflow():
+    found = facts("2.19.1", variables={"TF_USE_LEGACY_KERAS": "1"})
+    step = only_step(found, Fault("python-environment", "ImportError: Keras cannot be imported."))
+    assert step.install == ["tensorflow==2.19.1", "tf-keras==2.19.*"]

@@ -55,6 +55,7 @@ helpers <- function() {
   list(
     write = write_console,
     environment = changed_environment,
+    confirm = confirm,
     signal_pending = function() signal_pending(NULL),
     fail_import = fail_import,
     default_log_levels = function() list(if (isNamespaceLoaded("keras3") && !the$had_log_level) "2" else ""),
@@ -94,6 +95,13 @@ changed_environment <- function() {
   if (!identical(variables, the$variables)) {
     the$variables <- variables
     for_python(as.list(variables))
+  }
+}
+
+# NULL if there is nobody to ask. The question is short, since Windows puts it in a dialog.
+confirm <- function(question) {
+  if (interactive() && !isTRUE(getOption("knitr.in.progress"))) {
+    isTRUE(utils::askYesNo(from_python(question), default = FALSE))
   }
 }
 

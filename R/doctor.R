@@ -6,6 +6,7 @@
 #'
 #' @param python The Python to check, back to 3.6. By default, the one that keras3 or keras uses,
 #'   or would use. It needs no package, and is not started inside the session.
+#' @param worker A place from [safe_worker()], to check that instead.
 #' @return A list with `ok`, and `findings`: a data frame of `check`, `status` (`"ok"`, `"warn"` or
 #'   `"fail"`), `message`, `cause` and `fix`. Its `advice` offers [tf_repair()] where that can help.
 #' @examples
@@ -13,11 +14,11 @@
 #' tf_doctor()
 #' }
 #' @export
-tf_doctor <- function(python = NULL) {
+tf_doctor <- function(python = NULL, worker = NULL) {
   python <- as_python_path(python)
   local_installers()
-  checkup <- tool("doctor", python, python = python)
-  if (is.null(python)) the$findings <- checkup$findings
+  checkup <- tool("doctor", python, as_place(worker), python = python)
+  if (is.null(python) && length(worker) == 0) the$findings <- checkup$findings
   checkup$findings <- as_findings(checkup$findings)
   checkup$advice <- as.character(checkup$advice)
   as_result(checkup, "safefit_checkup")

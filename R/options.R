@@ -35,6 +35,7 @@
 #' @param fast_loop `FALSE` makes Keras take every step itself. The result is the same, but slower.
 #' @param nvidia_wheels `TRUE` puts the CUDA libraries that pip installed before any others. Recovery
 #'   tries this by itself.
+#' @param strategy `"mirrored"` splits each batch among all of the worker's GPUs. `"default"` uses one.
 #' @return The validated settings. Validating them starts Python, so attach your Keras package first.
 #' @examples
 #' \dontrun{
@@ -44,7 +45,8 @@
 tf_settings <- function(..., device = NULL, mlir = NULL, grappler = NULL, xla = NULL, onednn = NULL,
                         gpu_memory = NULL, cudnn_autotune = NULL, tf32 = NULL, deterministic = NULL,
                         launch_blocking = NULL, threads = NULL, cuda_dir = NULL,
-                        steps_per_execution = NULL, env = NULL, fast_loop = NULL, nvidia_wheels = NULL) {
+                        steps_per_execution = NULL, env = NULL, fast_loop = NULL, nvidia_wheels = NULL,
+                        strategy = NULL) {
   new_options("settings", c(list(...), as.list(environment())))
 }
 
@@ -64,6 +66,7 @@ tf_settings <- function(..., device = NULL, mlir = NULL, grappler = NULL, xla = 
 #' @param memory_limit A limit on the main memory of the worker and its children, such as `"8GB"`.
 #' @param run_dir The folder in which each run gets a subfolder. It is never pruned. The default is
 #'   in your cache folder, and is pruned.
+#' @param worker Where the worker runs: see [safe_worker()].
 #' @return The validated options.
 #' @examples
 #' \dontrun{
@@ -71,7 +74,7 @@ tf_settings <- function(..., device = NULL, mlir = NULL, grappler = NULL, xla = 
 #' }
 #' @export
 safe_control <- function(..., on_crash = NULL, max_retries = NULL, timeout = NULL,
-                         stall_timeout = NULL, memory_limit = NULL, run_dir = NULL) {
+                         stall_timeout = NULL, memory_limit = NULL, run_dir = NULL, worker = NULL) {
   new_options("control", c(list(...), as.list(environment())))
 }
 
@@ -95,6 +98,8 @@ new_options <- function(kind, values, call = rlang::caller_env()) {
 as_option <- function(name, value) {
   if (inherits(value, "difftime")) {
     as.numeric(value, units = "secs")
+  } else if (name == "worker") {
+    as_place(value, call = NULL)
   } else if (name %in% c("env", "grappler") && !is.null(names(value))) {
     as.list(value)
   } else if (name %in% c("run_dir", "cuda_dir") && is.character(value)) {

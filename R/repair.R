@@ -18,14 +18,15 @@
 #' tf_repair(dry_run = TRUE)
 #' }
 #' @export
-tf_repair <- function(python = NULL, ask = TRUE, dry_run = FALSE) {
+tf_repair <- function(python = NULL, ask = TRUE, dry_run = FALSE, worker = NULL) {
   if (!rlang::is_bool(ask) || !rlang::is_bool(dry_run)) {
     refuse("`ask` and `dry_run` must each be TRUE or FALSE.")
   }
   python <- as_python_path(python)
   local_installers()
-  proposal <- tool("propose_repair", python, python = python)
-  consent <- proposal$is_automatic && !dry_run && (!ask || confirm_repair())
+  proposal <- tool("propose_repair", python, as_place(worker), python = python)
+  is_wanted <- proposal$is_automatic && !dry_run
+  consent <- if (is_wanted && ask) confirm("Carry out this plan?") else is_wanted
   # An interrupt kills the process that repairs, which then cannot tidy up.
   on.exit(tool("clear_repairs", python = python), add = TRUE, after = FALSE)
   done <- tool("conclude_repair", proposal$text, consent, python = python)
@@ -34,17 +35,6 @@ tf_repair <- function(python = NULL, ask = TRUE, dry_run = FALSE) {
   done$findings <- as_findings(done$findings)
   done$mended <- as.character(done$mended)
   invisible(as_result(done[names(done) != "outcome"], "safefit_repair"))
-}
-
-confirm_repair <- function(call = rlang::caller_env()) {
-  if (!interactive()) {
-    refuse(
-      "Nothing was downloaded, since there is nobody to ask.",
-      ">" = "To go ahead, run `tf_repair(ask = FALSE)`.",
-      call = call
-    )
-  }
-  isTRUE(utils::askYesNo("Carry out this plan?", default = FALSE))
 }
 
 # Tells the core of the uv and conda that reticulate keeps, until the caller returns.

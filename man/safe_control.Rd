@@ -11,7 +11,8 @@ safe_control(
   timeout = NULL,
   stall_timeout = NULL,
   memory_limit = NULL,
-  run_dir = NULL
+  run_dir = NULL,
+  worker = NULL
 )
 }
 \arguments{
@@ -33,6 +34,8 @@ model's hang is noticed from the run's own pace.}
 
 \item{run_dir}{The folder in which each run gets a subfolder. It is never pruned. The default is
 in your cache folder, and is pruned.}
+
+\item{worker}{Where the worker runs: see \code{\link[=safe_worker]{safe_worker()}}.}
 }
 \value{
 The validated options.

@@ -4,15 +4,17 @@
 \alias{tf_doctor}
 \title{Check an installation of TensorFlow}
 \usage{
-tf_doctor(python = NULL)
+tf_doctor(python = NULL, worker = NULL)
 }
 \arguments{
 \item{python}{The Python to check, back to 3.6. By default, the one that keras3 or keras uses,
 or would use. It needs no package, and is not started inside the session.}
+
+\item{worker}{A place from \code{\link[=safe_worker]{safe_worker()}}, to check that instead.}
 }
 \value{
 A list with \code{ok}, and \code{findings}: a data frame of \code{check}, \code{status} (\code{"ok"}, \code{"warn"} or
-\code{"fail"}), \code{message}, \code{cause} and \code{fix}.
+\code{"fail"}), \code{message}, \code{cause} and \code{fix}. Its \code{advice} offers \code{\link[=tf_repair]{tf_repair()}} where that can help.
 }
 \description{
 Compares the processor, driver, GPUs, CUDA and cuDNN with what this TensorFlow needs, then trains

@@ -20,7 +20,9 @@ tf_settings(
   cuda_dir = NULL,
   steps_per_execution = NULL,
   env = NULL,
-  fast_loop = NULL
+  fast_loop = NULL,
+  nvidia_wheels = NULL,
+  strategy = NULL
 )
 }
 \arguments{
@@ -58,6 +60,11 @@ happens.}
 \item{env}{Named environment variables for the worker.}
 
 \item{fast_loop}{\code{FALSE} makes Keras take every step itself. The result is the same, but slower.}
+
+\item{nvidia_wheels}{\code{TRUE} puts the CUDA libraries that pip installed before any others. Recovery
+tries this by itself.}
+
+\item{strategy}{\code{"mirrored"} splits each batch among all of the worker's GPUs. \code{"default"} uses one.}
 }
 \value{
 The validated settings. Validating them starts Python, so attach your Keras package first.

@@ -1,7 +1,7 @@
 """Train Keras models in a worker process, so that a native crash cannot take your session along."""
 
 from ._api.diagnose import diagnose
-from ._api.investigate import bisect, compare, doctor, repair, safe_report
+from ._api.investigate import bisect, compare, doctor, repair, safe_report, safe_worker
 from ._api.mapping import safe_map
 from ._api.runs import (
     safe_evaluate,
@@ -56,6 +56,7 @@ __all__ = [
     "safe_resume",
     "safe_run",
     "safe_stop_workers",
+    "safe_worker",
     "with_safe_mode",
 ]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import shlex
 from typing import Any, Mapping
 
 from ._os import system
@@ -24,6 +25,7 @@ class Dialect:
     report: str
     run_script: str
     try_anyway: str
+    is_about_far_side: bool = False
 
     def settings(self, values: Mapping[str, Any]) -> str:
         if self.name == "cli":
@@ -36,21 +38,36 @@ class Dialect:
         return self._call("safe_control" if self.name == "r" else "Control", values)
 
     def removal(self, folder: str) -> str:
-        if self.name == "r":
+        if self.name == "r" and not self.is_about_far_side:
             return f"`unlink({_r_literal(folder)}, recursive = TRUE)`"
         return f"delete the folder {folder}"
 
     def selection(self, python: str) -> str:
         """The one step by which a session comes to use that Python."""
+        if self.is_about_far_side:
+            return f"Unless you name another, the worker's Python is now {python}"
         if self.name == "r":
             line = f"Sys.setenv(RETICULATE_PYTHON = {_r_literal(python)})"
             return f"Restart R, and begin your script with:\n  {line}"
         return f"Run your programs with:\n  {system.quote(python)}"
 
     def _call(self, function: str, values: Mapping[str, Any]) -> str:
-        if self.name == "r":
-            return f"{function}({_r_arguments(values)})"
-        return f"{function}({', '.join(f'{k}={v!r}' for k, v in values.items())})"
+        spell, equals = (_r_literal, " = ") if self.name == "r" else (repr, "=")
+        spelled = {
+            k: self._call("safe_worker", v or {}) if k == "worker" else spell(v) for k, v in values.items()
+        }
+        return f"{function}({', '.join(name + equals + text for name, text in spelled.items())})"
+
+    def with_worker(self, call: str, place: Mapping[str, Any]) -> str:
+        """`call` is `doctor` or `repair`."""
+        if self.name == "cli":
+            return f"{call} {self.settings({'worker': place})}"
+        return self._call(call[:-2], {"worker": place})
+
+    def about(self, place: Mapping[str, Any]) -> Dialect:
+        """For advice about the far side."""
+        doctor, repair = (self.with_worker(call, place) for call in (self.doctor, self.repair))
+        return dataclasses.replace(self, doctor=doctor, repair=repair, is_about_far_side=True)
 
 
 def _r_arguments(values: Mapping[str, Any]) -> str:
@@ -62,6 +79,8 @@ def _r_literal(value: Any) -> str:
         return str(value).upper()
     if isinstance(value, Mapping):
         return f"list({_r_arguments(value)})"
+    if isinstance(value, list):
+        return f"c({', '.join(map(_r_literal, value))})"
     return json.dumps(value, ensure_ascii=False)
 
 
@@ -70,6 +89,8 @@ def _assignments(values: Mapping[str, Any], prefix: str = "") -> list[str]:
     for name, value in values.items():
         if isinstance(value, Mapping):
             pairs += _assignments(value, f"{name}.")
+        elif isinstance(value, list):
+            pairs.append(f"{prefix}{name}={shlex.join(value)}")
         else:
             pairs.append(f"{prefix}{name}={str(value).lower() if type(value) is bool else value}")
     return pairs
@@ -80,7 +101,7 @@ R = Dialect(
     session="R session",
     doctor="tf_doctor()",
     repair="tf_repair()",
-    consent="To go ahead, run `tf_repair(ask = FALSE)`.",
+    consent="ask = FALSE",
     bisect="tf_bisect()",
     resume="safe_resume()",
     overwrite="$result(overwrite = TRUE)",
@@ -95,7 +116,7 @@ PYTHON = Dialect(
     session="Python session",
     doctor="safefit.doctor()",
     repair="safefit.repair()",
-    consent="To go ahead, run `safefit.repair(ask=False)`.",
+    consent="ask=False",
     bisect="safefit.bisect()",
     resume="safefit.safe_resume()",
     overwrite=".result(overwrite=True)",
@@ -110,7 +131,7 @@ CLI = dataclasses.replace(
     name="cli",
     doctor="safefit doctor",
     repair="safefit repair",
-    consent="To go ahead, run `safefit repair --yes`.",
+    consent="--yes",
     bisect="safefit bisect",
     resume="safefit resume",
 )

@@ -32,11 +32,10 @@ class Frontend:
     def say(self, text: str) -> None:
         self.write("stderr", text + "\n")
 
-    def confirm(self, question: str) -> bool:
+    def confirm(self, question: str) -> bool | None:
+        """None if there is nobody to ask."""
         if not ((sys.stdin and sys.stdin.isatty()) or "ipykernel" in sys.modules):
-            raise SafefitError(
-                "Nothing was downloaded, since there is nobody to ask.", [(">", self.dialect.consent)]
-            )
+            return None
         self.write("stderr", f"{question} [y/N] ")
         try:
             return input().strip().lower() in ("y", "yes")

@@ -20,6 +20,8 @@ _POSIX = (
     "hidden_state",
     "random_programs",
     "map",
+    "places",
+    "elsewhere",
 )
 collect_ignore_glob = [f"*/test_{name}.py" for name in _POSIX] if os.name == "nt" else []
 

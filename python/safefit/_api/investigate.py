@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Mapping, Sequence
 
 from .. import _frontend
 from .._calls import memory
-from .._options import parsers
+from .._options import parsers, places
 from .._options.options import Control, Settings, given
 from .._options.project_file import resolve
 from .._protocol.record import Run
@@ -23,28 +23,73 @@ if TYPE_CHECKING:
     from .._trials.comparison import Comparison
 
 
-def doctor(python: str | os.PathLike[str] | None = None) -> Checkup:
-    """Check this Python's TensorFlow, or another's, printing each finding as it is made."""
-    from .._doctor import examination
+def safe_worker(
+    python: str | os.PathLike[str] | None = None,
+    ssh: str | None = None,
+    wsl: bool | str | None = None,
+    command: str | Sequence[str] | None = None,
+) -> dict[str, Any]:
+    """Where the worker runs, to be given as `Control(worker=)`. With no argument, in this Python.
 
-    return examination.examine(python, resolve(None, None)[0]).checkup
+    `ssh` is a host, `wsl` is True or a distribution, and `command` is any prefix that gives a process's
+    standard input and output. `python` is a path there, or else another Python on this machine.
+    """
+    return places.parse({"python": python, "ssh": ssh, "wsl": wsl, "command": command})
+
+
+def _place(python: Any, worker: Any) -> dict[str, Any]:
+    place: dict[str, Any] = {} if worker is None else parsers.named("worker", worker, places.parse)
+    if place and python:
+        raise SafefitError(
+            "Give `python` or `worker`, not both. `safe_worker()` takes a `python` of its own."
+        )
+    return place
+
+
+def doctor(python: str | os.PathLike[str] | None = None, worker: Mapping[str, Any] | None = None) -> Checkup:
+    """Check this Python's TensorFlow, another's or a worker's, printing each finding as it is made."""
+    from .._doctor import examination
+    from .._repair import elsewhere
+
+    place, settings = _place(python, worker), resolve(None, None)[0]
+    return elsewhere.examine(place, settings) if place else examination.examine(python, settings).checkup
 
 
 def repair(
-    python: str | os.PathLike[str] | None = None, *, ask: bool = True, dry_run: bool = False
+    python: str | os.PathLike[str] | None = None,
+    *,
+    ask: bool = True,
+    dry_run: bool = False,
+    worker: Mapping[str, Any] | None = None,
 ) -> Repair:
     """Run the doctor, show a plan, ask, carry it out, and run the doctor again.
 
     Your own environment and files are never changed. With `dry_run`, it only plans.
     """
-    from .._repair import repair as repairing
-
     ask, dry_run = parsers.named("ask", ask, parsers.flag), parsers.named("dry_run", dry_run, parsers.flag)
-    proposal = repairing.propose(python)
+    proposal = propose_repair(python, worker)
     is_wanted = proposal["is_automatic"] and not dry_run
-    return repairing.conclude(
-        proposal, is_wanted and (not ask or _frontend.current().confirm(repairing.QUESTION))
+    return conclude_repair(
+        proposal, is_wanted and (not ask or _frontend.current().confirm("Carry out this plan?"))
     )
+
+
+def propose_repair(python: Any, worker: Any) -> dict[str, Any]:
+    from .._repair import elsewhere
+    from .._repair import repair as here
+
+    place = _place(python, worker)
+    return elsewhere.propose(place) if place else here.propose(python)
+
+
+def conclude_repair(proposal: Mapping[str, Any], consent: bool | None) -> Repair:
+    from .._repair import elsewhere
+    from .._repair import repair as here
+
+    if consent is None:
+        step = f"To go ahead, run it again with `{_frontend.current().dialect.consent}`."
+        raise SafefitError("Nothing was downloaded, since there is nobody to ask.", [(">", step)])
+    return (elsewhere.conclude if "place" in proposal else here.conclude)(proposal, consent)
 
 
 def bisect(

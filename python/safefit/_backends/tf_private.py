@@ -17,6 +17,9 @@ STATEFUL_RANDOM_OP = re.compile(
 )
 _CHOSEN_GPUS = "_safefit_chosen_gpus"
 PYTHON_OP = re.compile(r"\w*PyFunc")
+OP_ON_FILES = re.compile(
+    r"(Read|Write|Text)File|MatchingFiles|(Record|TextLine|CSV|Sql|LMDB|Load|Snapshot|SnapshotChunk)Dataset|^IO>"
+)
 OP_BOUND_TO_PROCESS = re.compile(r"PyFunc|GeneratorDataset|VarHandleOp|VariableOp|RngReadAndSkip|MutableHash")
 
 

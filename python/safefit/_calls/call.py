@@ -19,13 +19,14 @@ from typing import IO, Any, Mapping, NamedTuple, Tuple
 
 from .. import _frontend
 from .._client import gpu_lease, pool
+from .._options import places
 from .._options.options import merged
 from .._protocol import messages, recovery
 from .._protocol.messages import Launch, Task
 from .._protocol.operations import Operation
 from .._protocol.record import SUCCEEDED, Record, Run
 from .._store import directory, record_file
-from . import memory, wording
+from . import far_side, memory, wording
 from .conversation import Conversation
 
 Options = Tuple[Mapping[str, Any], Mapping[str, Any]]  # The settings and the control.
@@ -36,7 +37,7 @@ class Work(abc.ABC):
 
     operation: Operation
     echo: tuple[str, ...] = ()  # The worker's streams that the user is shown.
-    announces_device = shares_worker = False
+    announces_device = shares_worker = is_shown_as_probe = False
     raised: Any = None  # By the user's function, in the worker.
 
     @abc.abstractmethod
@@ -64,9 +65,18 @@ class Call(Conversation):
     ) -> None:
         self._work, self._memory, operation = work, memory.current(), work.operation
         self._memory.end_steps()
+        idle_seconds = pool.idle_seconds()
         control = {"on_crash": "recover" if operation.is_keras else "stop", **options[1]}
-        settings, idle_seconds = gpu_lease.beside_other_runs(dict(options[0])), pool.idle_seconds()
-        cure = self._memory.cure if control["on_crash"] == "recover" and not is_probe else {}
+        place = far_side.approved(control.pop("worker", None))
+        control.update({"worker": place} if place else {})
+        far_facts, self.has_files = _fitting(place, operation) if place else None, places.is_here(place)
+        settings = gpu_lease.beside_other_runs(dict(options[0]), place, far_facts)
+        self._cure_key = str(places.prefix(place)) + place.get("python", "")
+        cure = (
+            self._memory.cures.get(self._cure_key, {})
+            if control["on_crash"] == "recover" and not is_probe
+            else {}
+        )
         self._cure = {k: v for k, v in cure.items() if recovery.leaves_alone({k: v}, options[0])}
         self._doubt: str | None = None
         self._has_warned = False
@@ -75,12 +85,17 @@ class Call(Conversation):
             Record(operation.kind),
         )
         record.settings, record.control = {"asked": settings, "in_effect": {}}, control
-        super().__init__(folder, record, is_probe=is_probe, may_hold_gpu=gpu_lease.may_use_gpu(settings))
+        super().__init__(
+            folder, record, is_probe=is_probe, may_hold_gpu=gpu_lease.may_use_gpu(settings, far_facts)
+        )
         self.supervisor.is_shared = work.shares_worker and not self.may_hold_gpu
         self.job_folder, self._task = folder / directory.JOB, _task(operation, folder, idle_seconds)
+        self._task.is_far = bool(place)
         try:
             with directory.explain_write_errors(folder.parent):
                 launch = work.pack(self, self._task)
+            if not self.has_files and operation.runner:
+                self._task.sources.update(far_side.sources_of_job(self.job_folder))
         except BaseException:
             self._release()
             if not stored:  # Nothing stays on disk of a job that could not be packed.
@@ -98,9 +113,9 @@ class Call(Conversation):
                 launch,
                 self.record,
                 self._cure,
-                echo=() if self.is_probe else self._work.echo,
+                echo=() if self.is_probe and not self._work.is_shown_as_probe else self._work.echo,
                 dialect=dialect.name,
-                known_faults=self._memory.known_faults,
+                known_faults=() if self.place else self._memory.known_faults,
                 keeps_worker=self._work.shares_worker
                 or (self._task.operation.is_keras and not self.is_probe),
                 is_in_cache="run_dir" not in self.record.control
@@ -144,7 +159,8 @@ class Call(Conversation):
     def note(self, news: messages.RecordSoFar) -> None:
         device = news.record.device
         if device and self._work.announces_device:
-            self.say_once(f"safefit: running on the {device}.")
+            where = "" if self.has_files else f" of {places.name_of(self.place)}"
+            self.say_once(f"safefit: running on the {device}{where}.")
         if news.is_ready_for_steps:  # Their end may be long after the call.
             self.record = news.record
             self._memory.last_run = self.run()
@@ -182,7 +198,8 @@ class Call(Conversation):
             and self._task.operation.is_keras
             and recovery.has_shown_cure(run.attempts)
         ):
-            self._memory.cure = merged(self._memory.cure, run.attempts[-1]["changes"])
+            cures, key = self._memory.cures, self._cure_key
+            cures[key] = merged(cures.get(key, {}), run.attempts[-1]["changes"])
         if run.status not in SUCCEEDED:
             error = wording.error_of(record, run, _frontend.current().dialect)
             error._remote = self._work.raised
@@ -204,6 +221,22 @@ class Call(Conversation):
     def _release(self) -> None:
         self._lock.close()
         pool.current().release(self)
+
+
+def _fitting(place: dict[str, Any], operation: Operation) -> dict[str, Any] | None:
+    """The facts of the far side's Python, which is built there first if need be and the user agrees."""
+    supervisor, frontend = far_side.reach(place), _frontend.current()
+    problems = far_side.mismatches(supervisor, operation)
+    step = far_side.step_to_build(supervisor) if problems else None
+    if step and frontend.confirm(" ".join([*problems, str(step), "Go ahead?"])):
+        from .errands import build
+
+        supervisor = build(supervisor, step)
+        problems = far_side.mismatches(supervisor, operation)
+    if problems:
+        pool.current().discard(supervisor)  # So that the next call looks again.
+        raise far_side.refusal(supervisor, problems)
+    return supervisor.far_facts
 
 
 def _task(operation: Operation, folder: Path, idle_seconds: float) -> Task:

@@ -52,14 +52,27 @@ class Script(Work):
 
     def pack(self, call: Call, task: Task) -> Launch:
         how, r = launch.script(self._command), _frontend.current().r
+        call.record.command = list(self._command)
+        if call.place:
+            return self._pack_for_far_side(call, how)
         if r:
             how.env.update(r.worker_host()["env"])
         if r or self._python:
             how.env["RETICULATE_PYTHON"] = interpreter(self._python)
         how.python = interpreter(self._python)
-        call.record.command = list(self._command)
         if self._command[0] != sys.executable:
             del call.record.versions["python"]
+        return how
+
+    def _pack_for_far_side(self, call: Call, how: Launch) -> Launch:
+        if self._python:
+            raise SafefitError("Give `python` or a worker, not both. A worker takes a `python` of its own.")
+        _, script, *arguments = self._command
+        copy = shutil.copy(script, call.job_folder)
+        # Where the files are shared, it runs beside its own.
+        name = script if call.has_files else os.path.basename(copy)
+        how.command = ["python" if script.lower().endswith(".py") else "Rscript", name, *arguments]
+        del call.record.versions["python"]
         return how
 
     def collect(self, call: Call) -> Run:

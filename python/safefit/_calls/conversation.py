@@ -29,6 +29,7 @@ _SECONDS_TO_REWRITE = 5.0
 class Conversation(abc.ABC):
     def __init__(self, folder: Path, record: Record, *, is_probe: bool, may_hold_gpu: bool) -> None:
         self.folder, self.record, self.is_probe, self.may_hold_gpu = folder, record, is_probe, may_hold_gpu
+        self.place: dict[str, Any] = record.control.get("worker", {})
         self.used_up: str | None = None  # An input that cannot be read from its beginning again.
         self.unsaved_result: bytes | None = None
         self.failure: BaseException | None = None  # An interrupt, or an error in the user's code.
@@ -36,7 +37,7 @@ class Conversation(abc.ABC):
         self._asking: int | None = None  # The attempt whose question is being answered.
         self._thread, self._reading = threading.get_ident(), threading.RLock()
         self._unread: list[Message] = []
-        self.supervisor = pool.current().idle_supervisor(self)
+        self.supervisor = pool.current().idle_supervisor(self, self.place)
 
     @abc.abstractmethod
     def serve(self, message: messages.ForSession) -> messages.Reply | None: ...
@@ -179,7 +180,7 @@ class Conversation(abc.ABC):
     def rewrite_record(self) -> None:
         """Through a supervisor, since only those write one."""
         with contextlib.suppress(EOFError, OSError, SafefitError):
-            supervisor = pool.current().idle_supervisor(self)
+            supervisor = pool.current().idle_supervisor(self, self.place)
             supervisor.send(messages.Rewrite(self.folder, self.record))
             supervisor.receive(_SECONDS_TO_REWRITE)
 
@@ -195,31 +196,18 @@ class Conversation(abc.ABC):
             self._end_line()
 
     def _replace_supervisor(self) -> None:
-        """Its worker has gone with it, so this is a kill like any other."""
         is_late = time.monotonic() - self._started > self.record.control.get("timeout", math.inf)
         self._drop_supervisor(at_once=True)
         record, start = self.record, self._start
-        # The record is saved only now and then, and the checkpoint can be further on.
-        record.epoch = max(record.epoch or 0, record.checkpoint_epoch or 0) or None
+        start.record, start.used_up = record, self.used_up
         diagnosis = wording.lost_supervisor(_frontend.current().dialect, is_late=is_late)
-        limit = "timeout" if is_late else None
-        entry = record.add_attempt(limit or "crash", diagnosis, start.cure, limit=limit)
-        start.lost_supervisors += 1
-        if self.used_up and record.checkpoint_epoch is None:
-            record.used_up = self.used_up
-        can_retry = start.lost_supervisors <= record.control.get("max_retries", recovery.MAX_RETRIES)
-        if (
-            not can_retry
-            or record.control["on_crash"] != "recover"
-            or is_late
-            or self.failure
-            or record.used_up
-        ):
+        entry = recovery.note_loss(start, diagnosis, is_late=is_late)
+        if is_late or self.failure or not recovery.may_retry_loss(start):
             self._give_up("timeout" if is_late else "crashed")
             self.rewrite_record()
             return
         self._handle(messages.Retrying(entry, start.cure, record.checkpoint_epoch))
-        hosts_r, self.supervisor = self.supervisor.hosts_r, pool.current().idle_supervisor(self)
+        hosts_r, self.supervisor = self.supervisor.hosts_r, pool.current().idle_supervisor(self, self.place)
         self.supervisor.hosts_r = hosts_r
         self._hand_over()
 

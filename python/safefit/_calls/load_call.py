@@ -35,6 +35,7 @@ def try_in_worker(
     """Raises only if the worker dies. The session meets an ordinary error itself, in Keras' own words."""
     adapter = adapter_for(model_class.__module__)
     work, (settings, control) = _Load(adapter, function, args, kwargs), on_chosen_device(adapter, options)
+    control = {**control, "worker": {}}  # The file is here, and so is the Python that must survive it.
     # A cure would not apply to the session, which loads it next. But the session has no GPU.
     call = Call(work, (settings, {**control, "on_crash": "stop"}))
     call.settle()

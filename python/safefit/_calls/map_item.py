@@ -85,7 +85,7 @@ class _Item(Work):
 
 def run_item(item: Mapping[str, Any], given: Options, neighbours: int | None) -> dict[str, Any]:
     """`neighbours` is how many daemons this machine is known to have, or None in the session itself."""
-    with gpu_lease.share_of_machine(given[0], neighbours) as share:
+    with gpu_lease.share_of_machine(given[0], None if given[1].get("worker") else neighbours) as share:
         call = Call(_Item(item), (share, given[1]), is_probe=True)
         value = call.settle()
         if any(name == "NeedsFreshWorker" for _, name in call.record.error_classes):

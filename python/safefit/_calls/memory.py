@@ -13,7 +13,7 @@ class Memory:
     def __init__(self) -> None:
         self.pid = os.getpid()
         self.last_run: Run | None = None
-        self.cure: dict[str, Any] = {}
+        self.cures: dict[str, dict[str, Any]] = {}  # By where the worker runs.
         self.known_faults: tuple[str, ...] = ()
         self.last_checkup: Any = None
         self.has_heard_of_death = False
@@ -32,7 +32,7 @@ class Memory:
 
     def stop_workers(self) -> int:
         self.end_steps()
-        self.cure, self._already_said = {}, set()
+        self.cures, self._already_said = {}, set()
         return pool.current().stop_idle()
 
 

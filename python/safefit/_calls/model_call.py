@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import inspect
+import os
 import pickle
 from pathlib import Path
 from typing import Any, Mapping, Sequence
@@ -80,6 +81,7 @@ class ModelWork(Work):
         self.announces_device = operation.checkpoints and arguments.get("verbose", 1) != 0
         self._structure: Structure | None = None
         self._stored: StoredValues | None = None
+        self._cwd = os.getcwd()  # Keras' callbacks hold relative paths.
 
     def start(self, options: Options, *, is_probe: bool = False) -> Call:
         return Call(self, on_chosen_device(self.adapter, options), is_probe=is_probe)
@@ -87,7 +89,9 @@ class ModelWork(Work):
     def pack(self, call: Call, task: Task) -> Launch:
         adapter, arguments, folder, r = self.adapter, self._arguments, call.job_folder, _frontend.current().r
         travelling, staying = callbacks.arrange(adapter, arguments.pop("callbacks", None))
-        described = {name: session_data.describe(value) for name, value in arguments.items()}
+        described = {
+            name: session_data.describe(value, has_files=call.has_files) for name, value in arguments.items()
+        }
         if not self.is_attached:
             _refuse_what_needs_the_session(travelling, described)
         kept = call.supervisor.models.nearest(self.model)
@@ -134,6 +138,7 @@ class ModelWork(Work):
         self._history = next((c for c in travelling if "History" in objects.keras_bases(type(c))), None)
         if self.operation.checkpoints:
             call.record.history = call.record.history or {}
+        task.outlets = () if call.has_files else tuple(callbacks.outlets(travelling, self._cwd))
         task.is_attached, task.served = self.is_attached, tuple(copy.sources) if self.is_attached else ()
         call.supervisor.models.begin_job(self.adapter, self.model, reuse, task)
 
@@ -216,7 +221,7 @@ class ModelWork(Work):
             if min(mirror.changed_by_peer, default=size) < size or not structure.has_roots_of(self.model):
                 structure = Structure(self.adapter, self.model)
             counts_draws = bool(call.record.draws or self._counted_draws)
-            call.supervisor.models.add(Kept(str(call.folder), structure, mirror, stored, counts_draws))
+            call.supervisor.models.add(Kept(call.folder.name, structure, mirror, stored, counts_draws))
             self._structure = structure
 
 

@@ -134,9 +134,7 @@ class StoredRun(ModelWork):
         how = launch.worker(self.adapter, needs_r=details["holds_r_code"])
         assert how.set_up
         how.set_up.inherited = details["inherited"]
-        how.cwd = (
-            details["cwd"] if os.path.isdir(details["cwd"]) else how.cwd
-        )  # Keras' callbacks hold relative paths.
+        how.cwd = self._cwd = details["cwd"] if os.path.isdir(details["cwd"]) else how.cwd
         copy = SessionCopy(call, self.adapter, self.model, self._mirror, self._staying, self._given_data)
         self.open(call, task, copy, self._travelling, None)
         return how

@@ -5,11 +5,11 @@ from __future__ import annotations
 import dataclasses
 import math
 import re
-import sys
 from typing import Any, Callable, Iterator, Mapping
 
 from .._diagnosis.diagnosis import Diagnosis
 from .._dialect import Dialect
+from .._installation import offer
 from .._options.parsers import format_size
 from .._os import exit_status
 from .._protocol import exactness, recovery
@@ -41,8 +41,11 @@ READ_AHEAD = (
 )
 
 
-def _ending(status: int) -> exit_status.Ending:
-    return exit_status.describe(status, windows=sys.platform == "win32")
+def _ending(attempt: AttemptEntry, system: str = "") -> exit_status.Ending:
+    """As the worker's system meant it, which need not be the session's."""
+    is_windows = system.startswith("Windows") or attempt["signal"] == "exit status 3"
+    ending = exit_status.describe(attempt["exit_status"] or 0, windows=is_windows)
+    return ending._replace(name=attempt["signal"] or ending.name)
 
 
 def what_happened(attempt: AttemptEntry) -> str:
@@ -57,7 +60,7 @@ def what_happened(attempt: AttemptEntry) -> str:
         return f"hung{when}, and was ended"
     if attempt["exit_status"] is None:
         return f"failed{when}"
-    ending = _ending(attempt["exit_status"])
+    ending = _ending(attempt)
     return f"{ending.verb} ({ending.name or 'exit status ' + str(attempt['exit_status'])}){when}"
 
 
@@ -87,12 +90,15 @@ def interrupted(record: Record, dialect: Dialect) -> str:
     return f"safefit: interrupted. {' '.join(text for _, text in _state_of_model(record, dialect))}"
 
 
-def lost_supervisor(dialect: Dialect, *, is_late: bool) -> Diagnosis:
+def lost_supervisor(dialect: Dialect, *, is_late: bool, where: str | None = None) -> Diagnosis:
     from .._diagnosis import engine
     from .._diagnosis.diagnosis import Evidence
 
     evidence = Evidence(True, -9, "timeout" if is_late else None, killed_for_memory=False)
     found = engine.diagnose([], evidence, dialect)
+    if where and not is_late:
+        advice = ["Check the network, and any limit on time or memory there."]
+        return dataclasses.replace(found, summary=f"The connection to {where} was lost.", advice=advice)
     return dataclasses.replace(found, summary="The process that supervises it was ended, or stopped.")
 
 
@@ -156,7 +162,9 @@ def error_of(record: Record, run: Run, dialect: Dialect) -> SafefitError:
         headline = f"The process that supervises the worker was ended.{unharmed}"
         return SafefitCrash(headline, [*words, *state, *log], run=run)
     if record.last_diagnosis is None:
-        return SafefitError(record.error or "", run=run)
+        headline, *lines = (record.error or "").split("\n")
+        saved = state if record.checkpoint_epoch else []
+        return SafefitError(headline, [*(("x", line) for line in lines), *saved], run=run)
     attempt, diagnosis = run.attempts[-1], record.last_diagnosis
     tried = [
         dialect.settings(a["changes"]) if a["changes"] else "the same settings" for a in run.attempts[1:]
@@ -169,7 +177,7 @@ def error_of(record: Record, run: Run, dialect: Dialect) -> SafefitError:
         limit = record.control[attempt["limit"]]
         what += f" of {format_size(limit)}" if attempt["limit"] == "memory_limit" else f" of {limit:g} s"
     elif attempt["exit_status"] is not None:
-        ending = _ending(attempt["exit_status"])
+        ending = _ending(attempt, run.versions.get("system", ""))
         details = [("i", f"{ending.name or 'This'} means that {ending.meaning}.")]
     bullets = [*explanation(diagnosis), *details, *retries, *state, *log, *_advice(diagnosis)]
     kind = SafefitTimeout if run.status == "timeout" else SafefitCrash
@@ -228,7 +236,7 @@ def _recovered(run: Run, diagnosis: Diagnosis, dialect: Dialect) -> SafefitRecov
         bullets.append(("i", f"The result may differ from an unbroken run's: {run.inexact_because}."))
     bullets.append(("i", f"Log: {run.log}"))
     is_idle_cure = list(changes) == ["nvidia_wheels"] and run.device == "CPU"
-    bullets += [(">", step) for step in diagnosis.advice if dialect.repair in step]
+    bullets += [(">", step) for step in diagnosis.advice if step.startswith(offer.OPENING)]
     if changes and recovery.has_shown_cure(run.attempts) and not is_idle_cure:
         bullets.append((">", f"To avoid the crash next time, keep `{dialect.settings(changes)}`."))
     elif changes and not is_idle_cure:

@@ -18,8 +18,9 @@ _EXIT_CODES = """exit codes:
     4  the worker hung, or passed a time limit
   130  interrupted"""
 _SET_HELP = (
-    "a setting or control option, such as device=cpu, grappler.remapping=false, env.NAME=value or "
-    f"timeout=600; repeat it for more. Names: {', '.join(options.names(Settings) + options.names(Control))}"
+    "a setting or control option, such as device=cpu, grappler.remapping=false, env.NAME=value, "
+    "worker.ssh=HOST or timeout=600; repeat it for more. "
+    f"Names: {', '.join(options.names(Settings) + options.names(Control))}"
 )
 
 
@@ -57,8 +58,8 @@ def parser() -> argparse.ArgumentParser:
     diagnose.add_argument(
         "--crashed", action="store_const", const=True, help="the run is known to have failed"
     )
-    command("doctor", "check an installation of TensorFlow", "python")
-    repair = command("repair", "mend an installation, in private folders", "python")
+    command("doctor", "check an installation of TensorFlow", "python", "set")
+    repair = command("repair", "mend an installation, in private folders", "python", "set")
     repair.add_argument("--yes", action="store_true", help="download and install without asking")
     repair.add_argument("--dry-run", action="store_true", help="only show the plan")
     command("bisect", "find the narrowest settings that stop a script's crash", "python", "set", "script")

@@ -74,13 +74,19 @@ def _diagnose(given: argparse.Namespace) -> Outcome:
     return 0, diagnosis, str(diagnosis)
 
 
+def _worker(given: argparse.Namespace) -> Any:
+    if not all(assignment.strip().startswith("worker.") for assignment in given.set):
+        raise SafefitError(f"`{given.command}` takes only a worker with `--set`, such as worker.ssh=HOST.")
+    return parse_assignments(given.set)[1].worker
+
+
 def _doctor(given: argparse.Namespace) -> Outcome:
-    checkup = investigate.doctor(given.python)
+    checkup = investigate.doctor(given.python, _worker(given))
     return not checkup.ok, checkup, str(checkup)
 
 
 def _repair(given: argparse.Namespace) -> Outcome:
-    done = investigate.repair(given.python, ask=not given.yes, dry_run=given.dry_run)
+    done = investigate.repair(given.python, ask=not given.yes, dry_run=given.dry_run, worker=_worker(given))
     return not done.ok, done, ""
 
 

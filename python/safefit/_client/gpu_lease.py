@@ -11,7 +11,7 @@ from typing import Any, Iterator, Mapping
 import psutil
 
 from .. import _frontend
-from .._options import options
+from .._options import options, places
 from .._os import environment, gpu
 from .._standalone import nvml
 from .._store import directory
@@ -19,16 +19,25 @@ from ..errors import SafefitError
 from . import pool
 
 
-def may_use_gpu(settings: Mapping[str, Any]) -> bool:
+def may_use_gpu(settings: Mapping[str, Any], far_facts: Mapping[str, Any] | None = None) -> bool:
+    if far_facts:
+        return bool(far_facts["has_gpu"] and settings.get("device") != "cpu")
     return gpu.may_be_used(environment.for_worker(_frontend.current().environment(), settings))
 
 
-def is_taken() -> bool:
-    return any(call.may_hold_gpu for call in pool.current().busy_calls())
+def is_taken(place: places.Place | None = None) -> bool:
+    """WSL and another Python share this machine's GPU."""
+
+    def machine(one: places.Place) -> list[str]:
+        return [] if "wsl" in one else places.prefix(one)
+
+    return any(
+        c.may_hold_gpu and machine(c.place) == machine(place or {}) for c in pool.current().busy_calls()
+    )
 
 
-def beside_other_runs(settings: dict[str, Any]) -> dict[str, Any]:
-    if not (may_use_gpu(settings) and is_taken()):
+def beside_other_runs(settings: dict[str, Any], place: places.Place, far_facts: Any) -> dict[str, Any]:
+    if not (may_use_gpu(settings, far_facts) and is_taken(place)):
         return settings
     if settings.get("device", "auto") != "auto":
         raise SafefitError(

@@ -43,8 +43,12 @@ def start_early() -> None:
     with contextlib.suppress(SafefitError, OSError):  # The first call reports it.
         launch = _launch(launcher("worker"))
         on_tensorflow = launch.env.setdefault("KERAS_BACKEND", "tensorflow") == "tensorflow"
-        if on_tensorflow and not any(one.holder or one.has_worker() for one in pool.current().supervisors):
-            warm = Warm(launch, resolve(None, None)[0], min(_EARLY_SECONDS, pool.idle_seconds()))
+        settings, control = resolve(None, None)
+        is_needless = control.get("worker") or any(
+            s.holder or s.has_worker() for s in pool.current().supervisors
+        )
+        if on_tensorflow and not is_needless:
+            warm = Warm(launch, settings, min(_EARLY_SECONDS, pool.idle_seconds()))
             pool.current().idle_supervisor().send(warm)
 
 

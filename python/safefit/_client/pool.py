@@ -25,16 +25,16 @@ class Pool:
         leased = [one for one, thread in self._leases.values() if thread != threading.get_ident()]
         return [one for one in list(self.supervisors) if one not in leased and one.is_free()]
 
-    def idle_supervisor(self, holder: Any = None) -> Supervisor:
-        """Any other idle one is ended, so that no worker keeps a GPU from the next."""
+    def idle_supervisor(self, holder: Any = None, place: dict[str, Any] | None = None) -> Supervisor:
+        """Any other idle one of that place is ended, so that no worker keeps a GPU from the next."""
         with self._lock:
-            idle = self._idle()
+            idle = [one for one in self._idle() if one.place == (place or {})]
             chosen = next((s for s in idle if s.is_alive()), None)
             for other in idle:
                 if other is not chosen and not (other.is_shared and other.is_alive()):
                     self.discard(other)
             if chosen is None:
-                chosen = Supervisor()
+                chosen = Supervisor(place or {})
                 self.supervisors.append(chosen)
             if holder:
                 self._leases[holder] = chosen, threading.get_ident()

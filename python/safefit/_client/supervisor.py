@@ -9,12 +9,15 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import psutil
 
+from .. import _frontend
+from .._installation import likeness
+from .._keras import loaded_adapters
 from .._os import channel, system
-from .._protocol.messages import Message, Quit
+from .._protocol.messages import Aim, Message, Quit
 from .._standalone import dependencies
 from .._store import retention
 from ..errors import SafefitError
@@ -32,6 +35,7 @@ def launcher(role: str) -> list[str]:
 class Holder(Protocol):
     """The call that a supervisor is busy with."""
 
+    place: dict[str, Any]
     may_hold_gpu: bool
     is_awaited: bool
 
@@ -41,10 +45,12 @@ class Holder(Protocol):
 
 
 class Supervisor:
-    def __init__(self) -> None:
-        key = os.urandom(32)
+    """For a `place` elsewhere, it is the relay that stands for one."""
+
+    def __init__(self, place: dict[str, Any]) -> None:
+        key, self.place = os.urandom(32), place
         self._process = subprocess.Popen(
-            [*launcher("supervisor"), str(os.getpid())],
+            [*launcher("relay" if place else "supervisor"), str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -63,6 +69,12 @@ class Supervisor:
         self.worker: psutil.Process | None = None
         self._models: WarmModels | None = None
         self.recent_job_folders: collections.deque[Path] = collections.deque(maxlen=retention.KEEP_DATA_OF)
+        self.far_facts: dict[str, Any] | None = None
+        if place:
+            env = _frontend.current().environment()
+            backends = [adapter.config.backend() for adapter in loaded_adapters()]
+            self.wanted = likeness.of_session([*backends, env.get("KERAS_BACKEND") or "tensorflow"][0])
+            self.send(Aim(place, env, self.wanted))
 
     @property
     def models(self) -> WarmModels:

@@ -16,6 +16,7 @@ from .._os import system
 from . import plan, repairs
 
 PROBE = str(Path(_standalone.__file__).with_name("probe.py"))
+OPENING = "Mend the installation"
 _SECONDS = 20
 
 
@@ -52,7 +53,7 @@ def means_of_repair(python: str, env: Mapping[str, str]) -> dict[str, Any]:
 
 
 def words(dialect: Dialect) -> str:
-    return f"Mend the installation with `{dialect.repair}`. It shows its plan, and asks first."
+    return f"{OPENING} with `{dialect.repair}`. It shows its plan, and asks first."
 
 
 def after(cause: str, said: str, python: str, env: Mapping[str, str], dialect: Dialect) -> list[str]:

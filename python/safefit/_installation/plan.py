@@ -8,7 +8,7 @@ from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from .._dialect import Dialect
 from . import facts as known
-from . import requirements
+from . import likeness, requirements
 from .facts import Facts
 
 OF_CUDA = ("cuda-library-missing", "cuda-version-mismatch", "xla-toolchain-missing")
@@ -26,7 +26,7 @@ class Fault(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Step:
-    """`kind` is environment, libraries, point or, for what only you can do, by-hand."""
+    """`kind` is environment, libraries, point, worker or, for what only you can do, by-hand."""
 
     kind: str
     summary: str
@@ -53,6 +53,14 @@ def plan(facts: Facts, faults: Sequence[Fault], dialect: Dialect) -> list[Step]:
     if not facts.get("uv") and any(step.install and step.installer == "uv" for step in steps):
         steps[0] = dataclasses.replace(steps[0], megabytes=steps[0].megabytes + _megabytes(["uv"]))
     return steps
+
+
+def for_worker(wanted: Mapping[str, str], where: str, *, has_gpu: bool) -> Step:
+    install, version = likeness.to_install(wanted, has_gpu=has_gpu), ".".join(wanted["python"].split(".")[:2])
+    size = _megabytes(["uv", "tensorflow", *(["and-cuda"] if has_gpu else [])])
+    return Step(
+        "worker", f"Build a private Python {version} on {where}, with {', '.join(install)}.", size, install
+    )
 
 
 def is_automatic(steps: Sequence[Step]) -> bool:

@@ -30,7 +30,8 @@ _LOCAL: dict[str, dict[str, Any]] = {
     "PreprocessingLayer": {"_adapt_function": None},
     "Callback": {"params": None, "validation_data": None},
     "CSVLogger": {"csv_file": None, "writer": None},
-    "TensorBoard": {"_writers": dict, "_prev_summary_state": list},
+    "TensorBoard": {"_writers": dict, "_prev_summary_state": list, "_log_write_dir": None, "_train_dir": None,
+                    "_val_dir": None},
     "ProgbarLogger": {"progbar": None},
     "BackupAndRestore": {"_training_state": _ABSENT},
 }  # fmt: skip

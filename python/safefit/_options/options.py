@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from typing import Any, Callable, ClassVar, Mapping
 
-from . import parsers
+from . import parsers, places
 
 
 def _option(parse: Callable[[Any], Any]) -> Any:
@@ -46,11 +46,12 @@ class Settings(_Options):
     deterministic: bool | None = _option(parsers.flag)
     launch_blocking: bool | None = _option(parsers.flag)
     threads: int | None = _option(parsers.whole_number(1))
-    cuda_dir: str | None = _option(parsers.folder)
+    cuda_dir: str | None = _option(parsers.workers_folder)
     steps_per_execution: int | None = _option(parsers.whole_number(1))
     env: Mapping[str, str] | None = _option(parsers.variables)
     fast_loop: bool | None = _option(parsers.flag)
     nvidia_wheels: bool | None = _option(parsers.flag)
+    strategy: str | None = _option(parsers.strategy)
 
 
 @dataclasses.dataclass(frozen=True, init=False, repr=False)
@@ -65,6 +66,7 @@ class Control(_Options):
     stall_timeout: float | None = _option(parsers.seconds)
     memory_limit: float | None = _option(parsers.size)
     run_dir: str | None = _option(parsers.folder)
+    worker: Mapping[str, Any] | None = _option(places.parse)
 
 
 def names(kind: type[_Options]) -> list[str]:

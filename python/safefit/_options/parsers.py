@@ -156,6 +156,17 @@ def folder(value: Any, base: str = "") -> str:
     return os.path.abspath(os.path.join(base, os.path.expanduser(_VARIABLE.sub(expand, path))))
 
 
+def workers_folder(value: Any, base: str = "") -> str:
+    """A worker in WSL has paths that Windows would put on a drive."""
+    return value if os.name == "nt" and str(value).startswith("/") else folder(value, base)
+
+
+def strategy(value: Any) -> str:
+    if _word(value) not in ("mirrored", "default"):
+        raise ValueError('"mirrored" or "default"')
+    return _word(value)
+
+
 def grappler(value: Any) -> bool | dict[str, bool]:
     try:
         if not isinstance(value, Mapping):

@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import _frontend
 from ..errors import SafefitError
-from . import options, parsers
+from . import options, parsers, places
 from .options import Control, Settings
 
 FILE_NAME = "safefit.yml"
@@ -26,10 +26,11 @@ def resolve(settings: Any, control: Any) -> tuple[dict[str, Any], dict[str, Any]
             raise SafefitError(f"`{name.lower()}` must be a safefit.{name}, not {value!r:.80}.")
     path = find(Path.cwd())
     file_settings, file_control = read(path) if path else (None, None)
-    return (
-        options.merged(options.given(file_settings), options.given(settings)),
-        options.merged(options.given(file_control), options.given(control)),
-    )
+    of_file = options.given(file_control)
+    if of_file.get("worker"):
+        of_file["worker"] = {**of_file["worker"], places.FROM_FILE: str(path)}
+    merged_settings = options.merged(options.given(file_settings), options.given(settings))
+    return merged_settings, {**of_file, **options.given(control)}
 
 
 def find(start: Path) -> Path | None:
@@ -48,9 +49,9 @@ def read(path: Path) -> tuple[Settings, Control]:
             raise SafefitError(f"It is larger than the limit of {MAX_BYTES // 1024} KB.")
         # The base loader leaves every value as text, so that YAML makes no guesses of its own.
         values = _active(_entries(yaml.compose(path.read_bytes(), Loader=yaml.BaseLoader)))
-        beside_file = functools.partial(parsers.folder, base=str(path.parent))
-        for name in ("cuda_dir", "run_dir"):
+        for name, parse in (("cuda_dir", parsers.workers_folder), ("run_dir", parsers.folder)):
             if isinstance(values.get(name), str):
+                beside_file = functools.partial(parse, base=str(path.parent))
                 values[name] = parsers.named(name, values[name] or ".", beside_file)
         return options.split(values)
     except SafefitError as error:
@@ -90,10 +91,16 @@ def _active(entries: dict[str, Any]) -> dict[str, Any]:
         if name not in found:
             raise parsers.unknown_name("configuration", name, found)
         inherited = [values_of(parent, name, *heirs) for parent in reversed(parents[name])]
-        return options.merged(*inherited, found[name])
+        return _laid_over(*inherited, found[name])
 
     active = _frontend.current().environment().get("R_CONFIG_ACTIVE", "")
-    return options.merged(_options(entries), found["default"], values_of(active) if active in found else {})
+    return _laid_over(_options(entries), found["default"], values_of(active) if active in found else {})
+
+
+def _laid_over(*layers: dict[str, Any]) -> dict[str, Any]:
+    """A worker is one place, and takes no part of another."""
+    workers = [{"worker": layer["worker"]} for layer in layers if "worker" in layer]
+    return {**options.merged(*layers), **(workers[-1] if workers else {})}
 
 
 def _is_text(node: Any) -> bool:
@@ -126,11 +133,17 @@ def _options(entries: dict[str, Any]) -> dict[str, Any]:
             if key in values:
                 raise SafefitError(f"`{key}` is given twice (line {item.start_mark.line + 1}).")
             if item.id == "mapping":
-                inner = {k: _scalar(v, is_text=key == "env") for k, v in _entries(item).items()}
+                inner = {k: _inner(key, k, v) for k, v in _entries(item).items()}
                 values[key] = {k: v for k, v in inner.items() if v is not None}
             else:
                 values[key] = _scalar(item)
     return values
+
+
+def _inner(option: str, name: str, node: Any) -> Any:
+    if (option, name, node.id) == ("worker", "command", "sequence"):
+        return [_scalar(word, is_text=True) for word in node.value]
+    return _scalar(node, is_text=option == "env")
 
 
 def _entries(node: Any) -> dict[str, Any]:

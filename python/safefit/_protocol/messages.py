@@ -97,6 +97,42 @@ class Warm(Order):
     idle_seconds: float
 
 
+# A worker elsewhere. `_far` has the rules.
+
+
+@dataclass
+class Aim(Order):
+    """A relay's first message."""
+
+    place: dict[str, Any]
+    env: dict[str, str]  # For the command that leads there.
+    wanted: dict[str, str]
+
+
+class Reach(Order):
+    pass
+
+
+@dataclass
+class Reached(News):
+    facts: dict[str, Any] | None
+    problem: list[tuple[str, str]]  # As bullets, where there are no facts.
+
+
+class Outlet(NamedTuple):
+    """A path to which one of Keras' callbacks writes. `rest` lies in the session's folder `home`."""
+
+    position: int
+    given: str
+    home: str
+    rest: str
+    is_read: bool
+
+    @property
+    def far_home(self) -> str:
+        return f".safefit/{self.position}"
+
+
 # Starting and ending a run.
 
 
@@ -123,6 +159,8 @@ class Task:
     is_reseeded: bool = False
     seed: int | None = None
     success_status: int = 0
+    is_far: bool = False
+    outlets: tuple[Outlet, ...] = ()
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""What to try after a failure. One pure function, whose rules are these:
+"""What to try after a failure. No I/O. The rules are these:
 
 1. A limit that the user set on time or memory, and an ordinary error, end the run.
 2. A kill from outside is repeated unchanged. It is free if the attempt saved a new checkpoint.
@@ -13,7 +13,9 @@ from __future__ import annotations
 
 from typing import Any, Mapping, NamedTuple, Sequence
 
+from .._diagnosis.diagnosis import Diagnosis
 from .._options.options import merged
+from .messages import Start
 from .record import AttemptEntry
 
 MAX_RETRIES = 4
@@ -62,6 +64,25 @@ def next_changes(
         if candidate not in tried and leaves_alone(remedy, asked):
             return candidate
     return None
+
+
+def note_loss(start: Start, diagnosis: Diagnosis, *, is_late: bool) -> AttemptEntry:
+    """Of a supervisor. Its worker has gone with it, so this is a kill like any other."""
+    record, limit = start.record, "timeout" if is_late else None
+    # The record is saved only now and then, and the checkpoint can be further on.
+    record.epoch = max(record.epoch or 0, record.checkpoint_epoch or 0) or None
+    start.lost_supervisors += 1
+    if start.used_up and record.checkpoint_epoch is None:
+        record.used_up = start.used_up
+    return record.add_attempt(limit or "crash", diagnosis, start.cure, limit=limit)
+
+
+def may_retry_loss(start: Start) -> bool:
+    control = start.record.control
+    is_allowed = control["on_crash"] == "recover" and start.lost_supervisors <= control.get(
+        "max_retries", MAX_RETRIES
+    )
+    return bool(is_allowed and not start.record.used_up)
 
 
 def _remedies(failure: Failure) -> Sequence[Mapping[str, Any]]:

@@ -11,7 +11,7 @@ from typing import Any, Callable, Mapping
 from .. import _frontend
 from .._api import diagnose as logs
 from .._api import investigate, runs
-from .._calls import interception, memory
+from .._calls import far_side, interception, memory
 from .._calls.call import Call
 from .._calls.r_data import refuse_factor
 from .._client import pool
@@ -149,22 +149,19 @@ def compare(what: Any, args: Any, given: Mapping[str, Any], candidates: Any, nam
 
 
 @_entry
-def doctor(python: Any) -> Any:
-    return _with_text(investigate.doctor(python))
+def doctor(python: Any, worker: Any) -> Any:
+    return _with_text(investigate.doctor(python, worker))
 
 
 @_entry
-def propose_repair(python: Any) -> Any:
-    from .._repair import repair
-
-    return {"text": json.dumps(proposal := repair.propose(python)), "is_automatic": proposal["is_automatic"]}
+def propose_repair(python: Any, worker: Any) -> Any:
+    proposal = investigate.propose_repair(python, worker)
+    return {"text": json.dumps(proposal), "is_automatic": proposal["is_automatic"]}
 
 
 @_entry
-def conclude_repair(proposal: str, has_consent: bool) -> Any:
-    from .._repair import repair
-
-    return _with_text(repair.conclude(json.loads(proposal), has_consent))
+def conclude_repair(proposal: str, consent: bool | None) -> Any:
+    return _with_text(investigate.conclude_repair(json.loads(proposal), consent))
 
 
 @_entry
@@ -227,7 +224,10 @@ def diagnose_lost_daemon() -> Any:
 
 @_entry
 def resolved_options(given: Mapping[str, Any]) -> Any:
-    return plain(dict(zip(("settings", "control"), resolve(*_options(given)))))
+    settings, control = resolve(*_options(given))
+    return plain(
+        {"settings": settings, "control": {**control, "worker": far_side.approved(control.get("worker"))}}
+    )
 
 
 @_entry

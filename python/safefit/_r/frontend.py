@@ -29,6 +29,9 @@ class RFrontend(Frontend):
         if self.r.write(stream, plain(text)):
             raise KeyboardInterrupt
 
+    def confirm(self, question: str) -> bool | None:
+        return self.r.confirm(plain(question))
+
     def warn(self, warning: Warning) -> None:
         self._pending.append(warning)
 

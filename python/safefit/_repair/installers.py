@@ -29,6 +29,7 @@ _REASONS = {
     "The packages cannot be reached. Are you online?": (
         "failed to fetch", "network", "dns error", "connect", "download error", "resolve host",
     ),
+    "This Python has no pip. On Ubuntu, run `sudo apt install python3-venv`.": ("ensurepip",),
     "No set of packages fits together.": ("no solution", "unsatisfiable", "could not solve"),
 }  # fmt: skip
 
@@ -74,12 +75,17 @@ class Installers:
         self._env = {**settings_for_uv(config, env), "UV_PYTHON_DOWNLOADS": "never", "NO_COLOR": "1"}
         self._env.update(dict.fromkeys(("UV_CACHE_DIR", "CONDA_PKGS_DIRS"), str(self._scratch / "cache")))
 
+    def allow_python_downloads(self, folder: Path) -> None:
+        self._env.update(UV_PYTHON_DOWNLOADS="automatic", UV_PYTHON_INSTALL_DIR=str(folder))
+
     def uv(self, *arguments: str) -> None:
         if self._uv is None:
             target = self._scratch / "uv"
-            self.run(
-                [*dependencies.installer("", str(self._scratch)), "--no-deps", "--target", str(target), "uv"]
-            )
+            try:
+                pip = dependencies.installer("", str(self._scratch))
+            except subprocess.CalledProcessError:
+                raise InstallerFailed("ensurepip is not available") from None
+            self.run([*pip, "--no-deps", "--target", str(target), "uv"])
             self._uv = str(next(target.glob("*/uv.exe" if os.name == "nt" else "bin/uv")))
         self.run([self._uv, *arguments])
 

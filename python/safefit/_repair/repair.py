@@ -18,8 +18,6 @@ from .._installation.plan import Step
 from .._options.project_file import resolve
 from . import steps
 
-QUESTION = "Carry out this plan?"
-
 
 @dataclasses.dataclass(frozen=True)
 class Repair:

@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 import shutil
+import sys
 import tempfile
 import time
 from importlib import metadata
@@ -77,6 +78,17 @@ def take(step: Step, python: str) -> tuple[Path, Note]:
             note.libraries, note.cuda_dir = repairs.wheels_in([folder])
         repairs.finish(folder, note)
     return folder, note
+
+
+def build_worker(step: Step, version: str) -> str:
+    """uv takes a Python of that version where there is one, and else downloads it."""
+    minor, env = ".".join(version.split(".")[:2]), _frontend.current().environment()
+    with new_folder(step, offer.means_of_repair(sys.executable, env)["uv"]) as (folder, installers):
+        installers.allow_python_downloads(folder / "interpreter")
+        python = new_python(minor, folder, installers)
+        installers.uv("pip", "install", "--python", python, *step.install)
+        repairs.finish(folder, Note([], step.summary, [], list(step.install), environment=python))
+    return python
 
 
 def _homes_of_tensorflow(facts: Facts) -> list[str]:

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any, Iterator
 
 import psutil
 
@@ -20,12 +21,14 @@ from .._store import retention
 from . import run
 from .worker_slot import SessionGone, WorkerSlot
 
-# Pruning reads every run's record, which a loop of short calls should not wait for.
-_QUIET_SECONDS = 1.0
-_RUNS_BETWEEN_PRUNINGS = 50
-
 
 def main() -> None:
+    with serving_session() as (slot, _):
+        serve(slot)
+
+
+@contextlib.contextmanager
+def serving_session() -> Iterator[tuple[WorkerSlot, queue.Queue[Any]]]:
     system.become_supervisor()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     inbox: queue.Queue[tuple[Peer, Message | None]] = queue.Queue()
@@ -35,7 +38,7 @@ def main() -> None:
     print(f"safefit listens at {session.address!a}", flush=True)
     try:
         with contextlib.suppress(SessionGone):
-            _serve(slot)
+            yield slot, inbox
     finally:
         slot.end_worker()
         slot.release_data()
@@ -43,13 +46,13 @@ def main() -> None:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
-def _serve(slot: WorkerSlot) -> None:
+def serve(slot: WorkerSlot) -> None:
     idle_since, idle_limit = time.monotonic(), 0.0
     while True:
         _, message = slot.next_message(0.25)  # Between runs, a worker's messages and those for it are stale.
         if isinstance(message, messages.Start):
             run.supervise(slot, message)
-            _tidy(slot, message)
+            tidy(slot, message)
             idle_since, idle_limit = time.monotonic(), message.task.idle_seconds
         elif isinstance(message, messages.Warm):
             with contextlib.suppress(OSError):  # The run that follows reports it.
@@ -61,11 +64,10 @@ def _serve(slot: WorkerSlot) -> None:
         elif (slot.worker or slot.spent) and time.monotonic() - idle_since > idle_limit:
             slot.end_worker()
             slot.release_data()
-        if slot.unpruned >= _RUNS_BETWEEN_PRUNINGS or time.monotonic() - idle_since > _QUIET_SECONDS:
-            slot.prune()
+        slot.prune_if_due(time.monotonic() - idle_since)
 
 
-def _tidy(slot: WorkerSlot, start: messages.Start) -> None:
+def tidy(slot: WorkerSlot, start: messages.Start) -> None:
     if start.is_in_cache:
         # Kept while the worker is warm, so that the next job can link to unchanged data.
         if not retention.worth_keeping(start.task.folder, start.record):

@@ -58,6 +58,8 @@ class _Run:
         self._asked = start.record.settings["asked"]
         self._started, self._saved_at = time.monotonic() - start.elapsed, 0.0
         self._status: messages.Status | None = None
+        place, dialect = start.record.control.get("worker"), BY_NAME[start.dialect]
+        self._dialect = dialect.about(place) if place else dialect
         self._note_checkpoint()
 
     def _save(self) -> None:
@@ -190,7 +192,7 @@ class _Run:
     def _diagnose(self, log: str, evidence: Evidence) -> Diagnosis:
         from .._diagnosis import engine, text
 
-        return engine.diagnose(text.blocks_of(log), evidence, BY_NAME[self._start.dialect])
+        return engine.diagnose(text.blocks_of(log), evidence, self._dialect)
 
     def _explain_cpu(self) -> None:
         gpus, worker = self._status and self._status.gpus, self._slot.worker
@@ -215,7 +217,7 @@ class _Run:
             end = "" if diagnosis.cause in plan.OF_CUDA else log[-_LAST_CHARACTERS:]
             said, python = "\n".join([*diagnosis.evidence, end]), start.launch.python or sys.executable
             env = self._current.worker.env
-            advice = [*offer.after(diagnosis.cause, said, python, env, BY_NAME[start.dialect]), *advice]
+            advice = [*offer.after(diagnosis.cause, said, python, env, self._dialect), *advice]
         return dataclasses.replace(diagnosis, remedies=remedies, advice=advice)
 
     def _try_wheels_before_cpu(self) -> None:

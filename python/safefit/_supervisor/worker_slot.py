@@ -17,6 +17,9 @@ from .._store import retention
 from .worker_process import WorkerProcess
 
 _SESSION_CHECK_SECONDS = 0.25
+# Pruning reads every run's record, which a loop of short calls should not wait for.
+_QUIET_SECONDS = 1.0
+_RUNS_BETWEEN_PRUNINGS = 50
 
 
 class SessionGone(Exception):
@@ -66,6 +69,10 @@ class WorkerSlot:
         if worker:
             worker.end()
             worker.discard_files()
+
+    def prune_if_due(self, idle_seconds: float) -> None:
+        if self.unpruned >= _RUNS_BETWEEN_PRUNINGS or idle_seconds > _QUIET_SECONDS:
+            self.prune()
 
     def prune(self) -> None:
         if self.unpruned and self.last_folder:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any, Iterator
 
 from .. import _frontend
 from .._keras import Adapter, objects
+from .._protocol.messages import Outlet
 from .._protocol.stand_ins import SessionCallback
 from ..errors import SafefitError
 from . import r_code
@@ -16,6 +18,10 @@ HOOKS = (
     *(f"on_{phase}{unit}_{edge}" for phase in ("train", "test", "predict")
       for unit in ("", "_batch") for edge in ("begin", "end")),
 )  # fmt: skip
+_WRITE_TO = {
+    "ModelCheckpoint": "filepath", "CSVLogger": "filename", "TensorBoard": "log_dir",
+    "BackupAndRestore": "backup_dir",
+}  # fmt: skip
 _CALL_USERS_CODE = {"LambdaCallback", "LearningRateScheduler"}
 
 
@@ -78,3 +84,28 @@ def csv_sizes(callbacks: list[Any]) -> list[int]:
     """How much each CSVLogger has written, which is where a later attempt must cut its file."""
     files = [c.filename for c in callbacks if "CSVLogger" in objects.keras_bases(type(c))]
     return [os.path.getsize(file) if os.path.isfile(file) else 0 for file in files]
+
+
+def outlets(callbacks: list[Any], cwd: str) -> Iterator[Outlet]:
+    """For a worker that has none of the session's files."""
+    for position, callback in enumerate(callbacks):
+        for kind in _WRITE_TO.keys() & objects.keras_bases(type(callback)):
+            given = os.fspath(getattr(callback, _WRITE_TO[kind]))
+            path = os.path.normpath(os.path.join(cwd, given))
+            home = os.path.dirname(path.partition("{")[0])  # ModelCheckpoint fills in the braces.
+            rest = os.path.relpath(path, home).replace(os.sep, "/")
+            is_read = kind in ("CSVLogger", "BackupAndRestore") or getattr(
+                callback, "load_weights_on_restart", False
+            )
+            if "://" not in given:
+                yield Outlet(position, given, home, rest, bool(is_read))
+
+
+def redirect(callback: Any, outlet: Outlet) -> None:
+    """Its path, and those that it has made from that one."""
+    os.makedirs(outlet.far_home, exist_ok=True)
+    for name, value in list(vars(callback).items()):
+        is_path = isinstance(value, (str, os.PathLike)) and re.search("path|dir|file", name)
+        if is_path and os.fspath(value).startswith(outlet.given):
+            below = os.fspath(value)[len(outlet.given) :].replace("\\", "/")
+            vars(callback)[name] = os.path.normpath(f"{outlet.far_home}/{outlet.rest}/{below}")

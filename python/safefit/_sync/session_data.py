@@ -14,10 +14,11 @@ from .._protocol.stand_ins import SessionData
 _MAX_OPEN_CURSORS = 2
 
 
-def describe(value: Any) -> SessionData | None:
+def describe(value: Any, *, has_files: bool = True) -> SessionData | None:
+    """`has_files` is whether the worker sees the session's."""
     tf = sys.modules.get("tensorflow")
     if tf and isinstance(value, tf.data.Dataset):
-        return _describe_dataset(tf, value)
+        return _describe_dataset(tf, value, has_files=has_files)
     bases = keras_bases(type(value))
     if "PyDataset" in bases:
         options = {"workers": value.workers, "max_queue_size": value.max_queue_size}
@@ -28,7 +29,7 @@ def describe(value: Any) -> SessionData | None:
     return SessionData("generator", is_from_r=r_generators.is_from_r(value)) if is_generator else None
 
 
-def _describe_dataset(tf: Any, dataset: Any) -> SessionData:
+def _describe_dataset(tf: Any, dataset: Any, *, has_files: bool) -> SessionData:
     """Each pass starts its random operations afresh, so a graph holds all but its shuffles' counts."""
     described = SessionData(
         "dataset", element_spec=dataset.element_spec, cardinality=int(dataset.cardinality())
@@ -41,6 +42,8 @@ def _describe_dataset(tf: Any, dataset: Any) -> SessionData:
     scopes = tf_private.scopes_of(definition)
     if any(tf_private.OP_BOUND_TO_PROCESS.search(node.op) for scope in scopes for node in scope):
         return described._replace(options="it calls R or Python, or uses variables")
+    if not has_files and any(_uses_files(node, scope) for scope in scopes for node in scope):
+        return described._replace(options="it reads files that the worker does not have")
     unseeded = [
         node for scope in scopes for node in scope if _is_random(node) and not _has_seed(tf, node, scope)
     ]
@@ -55,6 +58,13 @@ def _describe_dataset(tf: Any, dataset: Any) -> SessionData:
 
 def _generators(definition: Any) -> dict[str, shuffles.Generator]:
     return {h.name: shuffles.Generator(seeds, h) for h, seeds in shuffles.in_graph(definition) if seeds}
+
+
+def _uses_files(node: Any, scope: Any) -> bool:
+    if node.op.startswith("CacheDataset"):  # With no name, it caches in memory.
+        names = (other for other in scope if other.name == node.input[1].partition(":")[0])
+        return any(any(other.attr["value"].tensor.string_val) for other in names)
+    return bool(tf_private.OP_ON_FILES.search(node.op))
 
 
 def _is_random(node: Any) -> bool:

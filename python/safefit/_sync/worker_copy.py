@@ -58,7 +58,7 @@ class WorkerCopy:
         reused: WorkerCopy | None,
         reuse: Reuse | None,
     ) -> None:
-        self.run, self.adapter, self._tell = str(folder), adapter, tell
+        self.run, self.adapter, self._tell = folder.name, adapter, tell
         self._has_work_at_stake = reused is not None
         job = folder / directory.JOB
         state = snapshot.load(job / model_files.STATE, with_base=not reused)

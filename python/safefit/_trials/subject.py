@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple, Sequence
 
-from .._calls import code_calls
+from .._calls import code_calls, far_side
 from .._calls.call import Call, Options
 from .._client import gpu_lease
 from .._diagnosis import text
@@ -65,7 +65,8 @@ class Subject:
             }
 
     def may_use_gpu(self) -> bool:
-        return gpu_lease.may_use_gpu(self.settings)
+        place = far_side.approved(self._control.get("worker"))
+        return gpu_lease.may_use_gpu(self.settings, far_side.reach(place).far_facts if place else None)
 
     def run(self, changes: Mapping[str, Any], *, short: bool = False) -> Trial:
         with tempfile.TemporaryDirectory(prefix="safefit-") as folder:

@@ -7,13 +7,13 @@ import functools
 import os
 import pickle
 import time
-from pathlib import Path
 from typing import Any, Iterator
 
 from .._keras.objects import keras_bases
-from .._protocol.messages import Checkpointed, Warned
+from .._protocol.messages import Checkpointed, Task, Warned
 from .._protocol.stand_ins import SessionCallback
 from .._store import directory, model_files
+from .._store.outbox import Outbox
 from .._sync import values
 from .._sync.callbacks import csv_sizes
 from .._sync.worker_copy import WorkerCopy
@@ -32,17 +32,16 @@ def is_due(cost: float | None, seconds_since_last: float, is_last_epoch: bool = 
 
 
 class Checkpoints:
-    def __init__(
-        self, folder: Path, copy: WorkerCopy, link: Link, progress: Progress, inputs: Inputs
-    ) -> None:
-        self._folder, self._copy, self._link = folder, copy, link
+    def __init__(self, task: Task, copy: WorkerCopy, link: Link, progress: Progress, inputs: Inputs) -> None:
+        self._folder, self._copy, self._link = task.folder, copy, link
+        self._outbox = Outbox(task.folder) if task.is_far else None
         self._progress, self._inputs = progress, inputs
         self._own = [c for c in copy.callbacks if not isinstance(c, SessionCallback)]
         users = [c for c in copy.callbacks if isinstance(c, SessionCallback)]
         self._every_epoch = any(not c.is_viewer for c in users) or bool(self._of("BackupAndRestore"))
         self._cost: float | None = None
         self._saved_at = self._durable_at = time.monotonic()
-        self._best_file = folder / directory.JOB / model_files.BEST
+        self._best_file = task.folder / directory.JOB / model_files.BEST
         self._best: dict[int, Any] = {}
 
     def _of(self, kind: str) -> list[Any]:
@@ -90,7 +89,8 @@ class Checkpoints:
         """Runs after every other `on_train_begin`, since those reset their callbacks' fields."""
         copy = self._copy
         if copy.resumed:
-            copy.mirror.revert(only=[c for c in self._own if c not in self._of("CSVLogger")])
+            with copy.overrides.lifted():
+                copy.mirror.revert(only=[c for c in self._own if c not in self._of("CSVLogger")])
             if self._of("BackupAndRestore"):
                 values.write(copy.mirror, copy.resumed.values)
                 copy.adapter.ignore_backup(copy.model)
@@ -134,6 +134,8 @@ class Checkpoints:
         details["shuffles"] = self._inputs.passes(without_training=in_steps)
         with self._link.talking, self._despite_the_disk():
             self._copy.save_checkpoint(self._folder / directory.CHECKPOINT, details, durable=durable)
+            if self._outbox:
+                self._outbox.stage()
             self._link.tell(Checkpointed(epoch + 1))
         self._saved_at = time.monotonic()
         self._cost = self._saved_at - started

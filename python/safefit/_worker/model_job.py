@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import pickle
 from typing import Any
 
@@ -10,6 +11,7 @@ from .._protocol.messages import Task
 from .._protocol.stand_ins import SessionCallback
 from .._store import data_store, directory, model_files
 from .._sync import values
+from .._sync.callbacks import redirect
 from .._sync.worker_copy import ModelMismatch, WorkerCopy
 from . import data, proxies
 from .checkpoints import Checkpoints
@@ -64,6 +66,9 @@ def run(task: Task, runtime: Runtime, link: Link) -> None:
     arguments = data_store.load(task.folder / directory.JOB, model_files.DATA)
     link.doubt(exactness.of_inputs(arguments, task.served, is_resumed=copy.resumed is not None))
     arguments = job.inputs.open(arguments)
+    for outlet in task.outlets:
+        writer = copy.callbacks[outlet.position]
+        copy.overrides.make(writer, functools.partial(redirect, writer, outlet))
     callbacks = [
         proxies.callback(job.session, item) if isinstance(item, SessionCallback) else item
         for item in copy.callbacks
@@ -71,9 +76,7 @@ def run(task: Task, runtime: Runtime, link: Link) -> None:
     ]
     callbacks.append(job.progress.callback())
     if operation.checkpoints:
-        callbacks = Checkpoints(task.folder, copy, link, job.progress, job.inputs).prepare(
-            arguments, callbacks
-        )
+        callbacks = Checkpoints(task, copy, link, job.progress, job.inputs).prepare(arguments, callbacks)
     arguments.update({"callbacks": callbacks} if operation.takes_callbacks else {})
     before = None if operation.checkpoints else values.read(copy.mirror)
     method = copy.adapter.own_method(copy.model, operation.kind) if copy.details["skip_override"] else None

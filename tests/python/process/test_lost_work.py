@@ -193,7 +193,7 @@ def test_a_worker_that_is_stopped_once_teaches_no_cure(keras3, tmp_path):
     model.fault = Fault(f"os.kill(os.getpid(), {signal.SIGSTOP:d})", [(2, 1)], once=tmp_path)
     with pytest.warns(safefit.SafefitRecovered):
         history = safefit.safe_fit(model, X, Y, epochs=3, verbose=0, control=safefit.Control(stall_timeout=9))
-    assert (history.history, state(model), memory.current().cure) == (*unbroken(keras3, 3), {})
+    assert (history.history, state(model), memory.current().cures) == (*unbroken(keras3, 3), {})
 
 
 def test_a_pipe_is_not_sent_as_its_number():

@@ -1,0 +1,57 @@
+"""Has the far side run one of the functions in `_api/errand.py`, with its output shown here."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Mapping
+
+from .. import _frontend
+from .._client import launch, pool
+from .._client.supervisor import Supervisor
+from .._installation.plan import Step
+from .._protocol import operations
+from .._protocol.messages import Launch, Task
+from .._store import directory
+from ..errors import SafefitError
+from . import far_side
+from .call import Call, Work
+
+_REQUEST = "request.json"
+
+
+class _Errand(Work):
+    operation, echo, is_shown_as_probe = operations.SCRIPT, ("stdout",), True
+
+    def __init__(self, request: Mapping[str, Any]) -> None:
+        self._request = request
+
+    def pack(self, call: Call, task: Task) -> Launch:
+        (call.job_folder / _REQUEST).write_text(json.dumps(self._request))
+        return launch.script(["errand", _REQUEST])
+
+    def collect(self, call: Call) -> Any:
+        path = call.folder / directory.RESULT
+        return json.loads(path.read_bytes()) if path.exists() else None
+
+
+def run(place: dict[str, Any], name: str, *arguments: Any) -> Any:
+    request = {
+        "name": name,
+        "arguments": arguments,
+        "dialect": _frontend.current().dialect.name,
+        "place": place,
+    }
+    call = Call(_Errand(request), ({}, {"worker": place}), is_probe=True)
+    answer = call.settle()
+    if answer is None:
+        call.conclude()
+    if "error" in answer:
+        raise SafefitError(answer["error"], [(kind, text) for kind, text in answer["bullets"]])
+    return answer["value"]
+
+
+def build(supervisor: Supervisor, step: Step) -> Supervisor:
+    """Gives one that has looked for a Python again."""
+    run(supervisor.place, "build", vars(step), supervisor.wanted["python"])
+    pool.current().discard(supervisor)
+    return far_side.reach(supervisor.place)

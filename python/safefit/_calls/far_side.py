@@ -1,0 +1,119 @@
+"""Before a call for a worker elsewhere: that the user wants it there, and that it can run there."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import linecache
+import sys
+from pathlib import Path
+from typing import Any, Iterator, Mapping
+
+from .. import _frontend
+from .._client import pool
+from .._client.supervisor import Supervisor
+from .._installation import likeness, plan
+from .._keras import loaded_adapters
+from .._options import places
+from .._protocol import messages
+from .._protocol.operations import Operation
+from .._store import directory
+from ..errors import SafefitError
+from . import memory
+
+_MAX_SEARCHED_BYTES = 64 * 1024**2
+
+
+def approved(worker: Mapping[str, Any] | None) -> dict[str, Any]:
+    """A project's file may be someone else's. Approval is for that file and that worker."""
+    place = dict(worker or {})
+    file = place.pop(places.FROM_FILE, None)
+    if file is None:
+        return place
+    digest = hashlib.sha256(json.dumps([file, place], sort_keys=True).encode()).hexdigest()
+    note, frontend = directory.cache_folder() / "approved" / digest, _frontend.current()
+    if not note.exists():
+        code = frontend.dialect.control({"worker": place})
+        wish = f"{file} asks for `{code}`, which runs a command and sends your model and data there."
+        frontend.say(f"safefit: {wish}")
+        if not frontend.confirm("Allow it, now and from now on?"):
+            step = "To allow it, pass that yourself, or answer yes once in an interactive session."
+            raise SafefitError(
+                f"The worker that {file} asks for is not approved. Nothing was run.", [(">", step)]
+            )
+        with directory.explain_write_errors(note.parent):
+            note.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            note.write_text(wish, "utf-8", "replace")
+    return place
+
+
+def reach(place: dict[str, Any]) -> Supervisor:
+    """An idle one, with its `far_facts`."""
+    supervisor, where = pool.current().idle_supervisor(None, place), places.name_of(place)
+    if supervisor.far_facts:
+        return supervisor
+    if not places.is_here(place) and memory.current().is_news(f"reached {where}"):
+        _frontend.current().say(f"safefit: connecting to {where}.")
+    supervisor.send(messages.Reach())
+    try:
+        while not isinstance(answer := supervisor.receive(0.05), messages.Reached):
+            _frontend.current().write("stdout", "")  # R looks for an interrupt as it writes.
+    except (EOFError, OSError):
+        answer = messages.Reached(None, [(" ", line) for line in supervisor.last_words().splitlines()[-5:]])
+    except BaseException:
+        pool.current().discard(supervisor)
+        raise
+    if answer.facts is None:
+        pool.current().discard(supervisor)
+        step = [(">", f"Check that `ssh {place.get('ssh')}` logs in from a terminal, with no password.")]
+        is_explained = "ssh" not in place or any(kind == ">" for kind, _ in answer.problem)
+        raise SafefitError(
+            f"Cannot reach {where}. Nothing was run.", [*answer.problem, *([] if is_explained else step)]
+        )
+    supervisor.far_facts = answer.facts
+    return supervisor
+
+
+def mismatches(supervisor: Supervisor, operation: Operation | None = None) -> list[str]:
+    """For that operation, or else for any."""
+    names = list(supervisor.wanted)
+    if operation and operation.runner is None:
+        names = []
+    elif operation:
+        used = [(a.package.replace("_", "-"), a.config.backend()) for a in loaded_adapters()]
+        names = list(dict.fromkeys(["python", "numpy", *(name for pair in used for name in pair)]))
+    return likeness.mismatches(supervisor.wanted, supervisor.far_facts or {}, names)
+
+
+def step_to_build(supervisor: Supervisor) -> plan.Step | None:
+    """None where the user has named the Python."""
+    assert supervisor.far_facts
+    where, has_gpu = places.name_of(supervisor.place), supervisor.far_facts["has_gpu"]
+    return (
+        None if "python" in supervisor.place else plan.for_worker(supervisor.wanted, where, has_gpu=has_gpu)
+    )
+
+
+def refusal(supervisor: Supervisor, problems: list[str]) -> SafefitError:
+    assert supervisor.far_facts
+    place, dialect = supervisor.place, _frontend.current().dialect
+    step = f"Build one that does with `{dialect.about(place).repair}`."
+    if "python" in place:
+        step = "Install the same versions there" + (
+            "." if places.is_here(place) else ", or leave `python` out, so that one can be built."
+        )
+    where = "" if places.is_here(place) else f" on {places.name_of(place)}"
+    headline = f"{supervisor.far_facts['python']}{where} does not fit this session. Nothing was run."
+    return SafefitError(headline, [*(("x", problem) for problem in problems), (">", step)])
+
+
+def sources_of_job(job: Path) -> Iterator[tuple[str, Any]]:
+    """AutoGraph reads the files of the user's code, as `linecache` holds them."""
+    from .._graph.functions import is_users_module
+
+    holders = (path for path in job.iterdir() if path.suffix == ".pkl" or path.name == "call.npz")
+    pickled = [path.read_bytes() for path in holders if path.stat().st_size < _MAX_SEARCHED_BYTES]
+    for name in filter(is_users_module, list(sys.modules)):
+        file = getattr(sys.modules[name], "__file__", None)
+        if file and any(file.encode(errors="replace") in data for data in pickled):
+            yield file, (0, None, linecache.getlines(file), file)

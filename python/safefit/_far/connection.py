@@ -1,0 +1,210 @@
+"""Runs the command that leads to the far side, chooses a Python there, and sends it safefit's code.
+
+The command is given only `sh`, and the rest goes to that on its standard input. So it does not matter
+whether the command quotes, splits or joins its arguments.
+"""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import importlib.util
+import io
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sysconfig
+import threading
+import zipfile
+from pathlib import Path
+from typing import IO, Any, Iterator
+
+from .._installation import likeness, requirements
+from .._options import places
+from .._os import system
+from .._protocol.messages import Aim
+from .._standalone import arrival
+from .frames import Wire
+
+_SOURCE = Path(arrival.__file__).read_text("utf-8")
+_CORE = Path(arrival.__file__).parents[1]
+_REPAIRS = '"${XDG_CACHE_HOME:-$HOME/.cache}"/safefit/repairs/*/ "$HOME"/Library/Caches/safefit/repairs/*/'
+_USUAL = ("python3", "python", "~/.virtualenvs/r-keras/bin/python", "~/.virtualenvs/r-tensorflow/bin/python")
+_OF_SESSIONS_PYTHON = (
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "VIRTUAL_ENV",
+    "RETICULATE_PYTHON",
+    "R_SESSION_INITIALIZED",
+)
+_LEAST_PYTHON = (3, 8)
+
+
+class Unreachable(Exception):
+    def __init__(self, *bullets: tuple[str, str]) -> None:
+        self.bullets = list(bullets)
+
+
+def without_sessions_python(env: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name not in _OF_SESSIONS_PYTHON}
+
+
+def text_of(printed: bytes) -> str:
+    """wsl.exe writes its own messages in UTF-16, with no mark, where it is too old to know WSL_UTF8."""
+    return printed.decode("utf-16-le" if b"\0" in printed else "utf-8", "replace")
+
+
+def _word(python: str) -> str:
+    return f'"$HOME"/{shlex.quote(python[2:])}' if python.startswith("~/") else shlex.quote(python)
+
+
+def _search(aim: Aim) -> str:
+    usual = " ".join(map(_word, ("python" + ".".join(aim.wanted["python"].split(".")[:2]), *_USUAL)))
+    lines = [
+        f'for r in {_REPAIRS}; do [ -f "$r"repair.json ] && describe "$r"python/bin/python; done',
+        f'for p in {usual}; do describe "$p"; done 2>/dev/null',
+    ]
+    lines = [f"describe {_word(aim.place['python'])}"] if "python" in aim.place else lines
+    define = f'describe() {{ "$1" -c {shlex.quote(_SOURCE)} describe </dev/null; }}'
+    return "\n".join([define, *lines, f"echo '{arrival.MARK}null'\n"])
+
+
+def _code(facts: dict[str, Any]) -> bytes:
+    """In its R package, if it has one. cloudpickle always goes, since both sides need the same."""
+    is_in_r = (_CORE.parents[1] / "Meta").is_dir()
+    sources = {"library/safefit": _CORE.parents[1]} if is_in_r else {"library/safefit": _CORE}
+    portable = ["yaml", "filelock", "pynvml", *(["psutil"] * (facts["platform"] == sysconfig.get_platform()))]
+    for name in ["cloudpickle", *(name for name in portable if name not in facts["modules"])]:
+        spec = importlib.util.find_spec(name)
+        origin = Path(spec.origin) if spec and spec.origin else None
+        if origin:
+            source = origin.parent if origin.stem == "__init__" else origin
+            sources[f"site-packages/{source.name}"] = source
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for name, source in sources.items():
+            for path in [source] if source.is_file() else source.rglob("*"):
+                inside = Path(name, path.relative_to(source))
+                if (
+                    path.is_file()
+                    and not {"__pycache__", "doc", "help", "tests"} & set(inside.parts)
+                    and "_yaml." not in path.name
+                ):
+                    archive.write(path, inside.as_posix())
+    return stream.getvalue()
+
+
+class Connection:
+    """Made in two steps, so that another thread can end it while it waits for a password or a queue."""
+
+    wire: Wire
+    facts: dict[str, Any]
+
+    def __init__(self, aim: Aim) -> None:
+        self._aim = aim
+        self._env = {**without_sessions_python(aim.env), "WSL_UTF8": "1"}
+        self._printed: collections.deque[bytes] = collections.deque(maxlen=40)
+        self._errors: collections.deque[bytes] = collections.deque(maxlen=40)
+        self._is_here = places.is_here(aim.place)
+        python = os.path.expanduser(aim.place.get("python", ""))
+        self._spawn(
+            [python, "-c", _SOURCE, "describe"] if self._is_here else [*places.prefix(aim.place), "sh"]
+        )
+
+    def _spawn(self, command: list[str]) -> None:
+        program = shutil.which(command[0], path=self._env.get("PATH"))
+        try:
+            self.process = subprocess.Popen(
+                [program or command[0], *command[1:]], env=self._env, stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE, stderr=subprocess.PIPE, **system.spawn_options(),
+            )  # fmt: skip
+        except OSError as error:
+            step = [(">", "WSL is part of Windows. Install it with `wsl --install`.")] * (
+                "wsl" in self._aim.place
+            )
+            raise Unreachable(("x", f"`{command[0]}` cannot be run: {error.strerror}."), *step) from None
+        pipes: Any = self.process.stdout, self.process.stdin
+        self._reader: IO[bytes] = pipes[0]
+        self._writer: IO[bytes] = pipes[1]
+        self._listener = threading.Thread(target=self._errors.extend, args=[self.process.stderr], daemon=True)
+        self._listener.start()
+
+    def open(self) -> None:
+        with contextlib.suppress(OSError):  # It has ended, and what it printed says why.
+            self._open()
+            return
+        raise self.lost()
+
+    def _open(self) -> None:
+        if self._is_here:
+            found = [next(self._answers())]
+            self.close()
+            self._spawn([found[0]["python"], "-c", _SOURCE, "serve"])
+        else:
+            self._write(_search(self._aim).encode())
+            found = list(iter(self._answers().__next__, None))
+        self.facts = self._best(found)
+        if not self._is_here:
+            self._write(
+                f"exec {shlex.quote(self.facts['python'])} -c {shlex.quote(_SOURCE)} serve\n".encode()
+            )
+        next(self._answers())
+        code = _code(self.facts)
+        self._write(b"%d\n%b" % (len(code), code))
+        next(self._answers())
+        self.wire = Wire(self._reader, self._writer)
+
+    def _best(self, found: list[dict[str, Any]]) -> dict[str, Any]:
+        """Of equals, the newest private one, since a repair made it from an older."""
+        private = [facts for facts in found if "/safefit/repairs/" in facts["python"]]
+        usable = [
+            f for f in (*reversed(private), *found) if requirements.version(f["version"]) >= _LEAST_PYTHON
+        ]
+        if not usable:
+            step = "Install python3 there, or name one with `python`."
+            raise self.lost(("x", "No Python of version 3.8 or later was found there."), (">", step))
+        wanted = self._aim.wanted
+        return min(usable, key=lambda facts: len(likeness.mismatches(wanted, facts, wanted)))
+
+    def _write(self, data: bytes) -> None:
+        self._writer.write(data)
+        self._writer.flush()
+
+    def _answers(self) -> Iterator[Any]:
+        """A login can print anything before them."""
+        for line in self._reader:
+            if line.startswith(arrival.MARK.encode()):
+                yield json.loads(line[len(arrival.MARK) :])
+            else:
+                self._printed.append(line)
+        raise BrokenPipeError
+
+    def lost(self, *bullets: tuple[str, str]) -> Unreachable:
+        self.close()
+        self._listener.join(1)
+        with contextlib.suppress(OSError, ValueError):
+            self._printed.extend(() if hasattr(self, "wire") else self._reader)
+        printed = "\n".join(text_of(b"".join(stream)) for stream in (self._printed, self._errors))
+        lines = [(" ", line.strip()) for line in printed.splitlines() if line.strip()][-5:]
+        first, *rest = bullets or [("x", f"The command ended with exit status {self.process.returncode}.")]
+        return Unreachable(first, *lines, *rest)
+
+    def close(self) -> None:
+        """The end of its input tells the far side to tidy up."""
+        with contextlib.suppress(OSError):
+            self._writer.close()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(3)
+        self.kill()
+        self.process.wait()
+
+    def kill(self) -> None:
+        if self.process.poll() is None:
+            self.process.terminate()  # Not harder, since it may be the process that tidies up.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(2)
+                return
+            system.kill_group(self.process.pid)
+            self.process.kill()

@@ -1,0 +1,257 @@
+"""The far end of the line. To its supervisor it is the session."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+import os
+import platform
+import queue
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any, Callable
+
+import psutil
+
+from .._client.supervisor import launcher
+from .._os import system
+from .._protocol import messages
+from .._protocol.messages import Launch, Message
+from .._standalone import arrival
+from .._store import directory, outbox
+from .._supervisor import main as supervisor
+from .._supervisor.worker_slot import SessionGone, WorkerSlot
+from . import frames
+from .frames import Wire
+
+
+class _Refusal(Exception):
+    pass
+
+
+class _Courier:
+    """Sends home what has changed in one run's folder."""
+
+    def __init__(self, wire: Wire, folder: Path, store: Path) -> None:
+        self._wire, self.folder, self._store = wire, folder, store
+        self._at_home, self._logged = outbox.listing(folder), 0
+
+    def send_news(self) -> None:
+        with contextlib.suppress(FileNotFoundError), open(self.folder / directory.LOG, "rb") as log:
+            log.seek(self._logged)
+            while data := log.read(64 * 1024):
+                self._logged += len(data)
+                self._wire.send(frames.Logged(data))
+        taken = outbox.take(self.folder)
+        if taken:
+            self._send_changed(*taken)
+        with contextlib.suppress(FileNotFoundError):
+            self._send(directory.RECORD, self.folder, outbox.stamp(self.folder / directory.RECORD))
+
+    def send_everything(self) -> None:
+        """Only while the worker waits, or has ended."""
+        outbox.take(self.folder)
+        self._send_changed(self.folder, outbox.listing(self.folder))
+
+    def send_result(self) -> None:
+        path = self.folder / directory.RESULT
+        if path.exists():
+            os.replace(path, self._store / str(self._send(directory.RESULT, self.folder, (0, 0))))
+
+    def _send_changed(self, source: Path, listing: outbox.Listing) -> None:
+        for name, stamp in listing.items():
+            with contextlib.suppress(FileNotFoundError):  # An outbox holds only what has changed.
+                self._send(name, source, stamp)
+        for name in [name for name in self._at_home if name.startswith(outbox.WORK) and name not in listing]:
+            del self._at_home[name]
+            self._wire.send(frames.Removed(name))
+
+    def _send(self, name: str, source: Path, stamp: tuple[int, int]) -> str | None:
+        if self._at_home.get(name) == stamp:
+            return None
+        for piece in frames.pieces(name, source / name):
+            self._wire.send(piece)
+        self._at_home[name] = stamp
+        return piece.digest
+
+
+class End:
+    def __init__(self, wire: Wire, scratch: Path, inbox: queue.Queue[Any]) -> None:
+        self._wire, self._scratch, self._inbox = wire, scratch, inbox
+        self._store = scratch / "store"
+        self._store.mkdir()
+        self._outgoing: queue.Queue[Message] = queue.Queue()
+        self._courier: _Courier | None = None
+        self._problem: OSError | None = None
+        self.shortcut: Callable[[Message], bool] = lambda message: False
+        wire.keep_alive(frames.PATIENCE_AFAR, lambda: inbox.put((self, None)))
+        for target in (self._receive, self._transmit):
+            threading.Thread(target=self._until_lost, args=[target], daemon=True).start()
+
+    def send(self, message: Message) -> None:
+        self._outgoing.put(message)
+
+    send_now = send
+
+    @property
+    def backlog(self) -> int:
+        return self._outgoing.qsize()
+
+    def _until_lost(self, work: Callable[[], None]) -> None:
+        try:
+            with contextlib.suppress(BrokenPipeError):
+                work()
+        finally:
+            self._inbox.put((self, None))
+
+    def _transmit(self) -> None:
+        while True:
+            message = None
+            with contextlib.suppress(queue.Empty):
+                message = self._outgoing.get(timeout=0.1)
+            courier = self._courier
+            if courier and not (message and message.is_quick):
+                is_last = isinstance(message, messages.Finished)
+                # The user's callback may read what one of Keras' has just written.
+                if is_last or (isinstance(message, messages.CallHook) and "batch" not in message.hook):
+                    courier.send_everything()
+                if not isinstance(message, messages.Output):
+                    courier.send_news()
+                if is_last:
+                    courier.send_result()
+                    self._courier = None
+                    shutil.rmtree(courier.folder, ignore_errors=True)
+            if message and not isinstance(message, messages.Alive):
+                self._wire.send(message)
+
+    def _receive(self) -> None:
+        for frame in self._wire:
+            if isinstance(frame, frames.Piece):
+                self._keep(frame)
+            elif isinstance(frame, frames.Delivery):
+                self._begin(frame)
+            elif isinstance(frame, messages.Warm):
+                with contextlib.suppress(_Refusal):  # The run that follows reports it.
+                    self._inbox.put(
+                        (self, dataclasses.replace(frame, launch=self._own(frame.launch, self._scratch)))
+                    )
+            elif not self.shortcut(frame):
+                self._inbox.put((self, frame))
+
+    def _keep(self, piece: frames.Piece) -> None:
+        try:
+            if not self._problem:
+                with open(self._store / "arriving", "ab") as file:
+                    file.write(piece.data)
+                if piece.digest:
+                    os.replace(self._store / "arriving", self._store / piece.name)
+        except OSError as error:
+            self._problem = error
+
+    def _begin(self, delivery: frames.Delivery) -> None:
+        start, record = delivery.start, delivery.start.record
+        folder = start.task.folder = self._scratch / start.task.folder
+        record.versions["system"] = platform.platform()
+        try:
+            self._unpack(delivery, folder)
+            start.launch = self._own(start.launch, folder)
+        except (OSError, _Refusal) as error:
+            record.status, record.last_diagnosis, record.error = "error", None, str(error)
+            if isinstance(error, OSError):
+                record.error = (
+                    f"The job cannot be stored in {self._scratch.parent} there. {directory.reason_of(error)}"
+                )
+            shutil.rmtree(folder, ignore_errors=True)
+            self._wire.send(messages.Finished(record))
+            if isinstance(error, OSError):
+                raise BrokenPipeError from None  # The relay believes that it has been stored.
+            return
+        self._courier = _Courier(self._wire, folder, self._store)
+        self._inbox.put((self, start))
+
+    def _unpack(self, delivery: frames.Delivery, folder: Path) -> None:
+        if self._problem:
+            raise self._problem
+        for name in (directory.JOB, outbox.WORK):
+            (folder / name).mkdir(parents=True)
+        for name, digest in delivery.files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (shutil.copy if name.startswith(outbox.WORK) else os.link)(self._store / digest, folder / name)
+        for path in self._store.iterdir():
+            if path.name not in delivery.keep:
+                path.unlink()
+
+    def _own(self, launch: Launch, folder: Path) -> Launch:
+        env, command = (
+            {**os.environ, **launch.env, "PYTHONPATH": os.environ["PYTHONPATH"]},
+            launcher("worker"),
+        )
+        holds_r = launch.command[:1] == ["Rscript"] or bool(launch.set_up and launch.set_up.r_packages)
+        if holds_r:
+            library = os.pathsep.join(filter(None, [str(self._scratch / "library"), env.get("R_LIBS")]))
+            env.update(R_LIBS=library, RETICULATE_PYTHON=sys.executable)
+            command = [
+                _rscript(library, with_safefit=not launch.is_script),
+                "--vanilla",
+                "-e",
+                "safefit:::work()",
+            ]
+        if launch.is_script:
+            kind, script, *arguments = launch.command
+            program = {"python": [sys.executable], "Rscript": command[:1], "errand": launcher("errand")}[kind]
+            command = [*program, str(folder / directory.JOB / script), *arguments]
+        cwd = launch.cwd or str(folder / outbox.WORK if folder != self._scratch else folder)
+        return dataclasses.replace(
+            launch, command=command, env=env, cwd=cwd, path=list(sys.path), python=sys.executable
+        )
+
+
+@functools.lru_cache(maxsize=None)
+def _rscript(library: str, *, with_safefit: bool) -> str:
+    beside = shutil.which("Rscript", path=os.path.dirname(sys.executable))
+    rscript = system.find_rscript() or beside
+    refusal = "This job holds R code, which the far side cannot run. Nothing was run."
+    if not rscript:
+        raise _Refusal(
+            f"{refusal}\nIt has no R. Install R and reticulate there, or use only Keras' own parts."
+        )
+    needed = 'c("reticulate", "rlang", "cli", "generics", "jsonlite", "processx")'
+    code = f"cat(Filter(function(name) !nzchar(system.file(package = name)), {needed}))"
+    env = {**os.environ, "R_LIBS": library}
+    lacking = (
+        with_safefit
+        and subprocess.run(
+            [rscript, "--vanilla", "-e", code],
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            text=True,
+        ).stdout
+    )
+    if lacking:
+        raise _Refusal(f"{refusal}\nIts R lacks the packages {', '.join(lacking.split())}.")
+    return rscript
+
+
+def main() -> None:
+    system.become_supervisor()
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        signal.signal(number, lambda *_: sys.exit(1))
+    arrival.say("serving")
+    # Copies, so that nothing that is printed or read by accident can spoil the line.
+    wire = Wire(open(os.dup(0), "rb"), open(os.dup(1), "wb"))  # noqa: SIM115
+    os.dup2(2, 1)
+    inbox: queue.Queue[Any] = queue.Queue()
+    end: Any = End(wire, Path(sys.argv[-1]), inbox)
+    slot = WorkerSlot(end, psutil.Process(os.getppid()), inbox)
+    try:
+        with contextlib.suppress(SessionGone, SystemExit):
+            supervisor.serve(slot)
+    finally:
+        slot.end_worker()
+    os._exit(0)  # Its threads may be stuck on the line.

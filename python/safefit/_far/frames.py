@@ -1,0 +1,114 @@
+"""What the relay and the far end say besides the supervisor's own messages, and how it is written."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import pickle
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Callable, Iterator
+
+from .._protocol.messages import Start
+
+BEAT_SECONDS = 1.0
+PATIENCE_AT_HOME, PATIENCE_AFAR = 20, 30  # In beats, which unlike a clock stop while a laptop sleeps.
+_PIECE_BYTES = 64 * 1024  # Each is a sign of life, even on a slow line.
+
+
+class Beat:
+    pass
+
+
+@dataclass
+class Piece:
+    """Of a digest on its way out, or on its way home of a path in the run's folder."""
+
+    name: str
+    data: bytes
+    digest: str | None = None  # Of the whole, in the last piece.
+
+
+@dataclass
+class Logged:
+    data: bytes
+
+
+@dataclass
+class Removed:
+    name: str
+
+
+@dataclass
+class Delivery:
+    """A job, whose `files` give a digest for each path in its folder. Digests not in `keep` are dropped."""
+
+    start: Start
+    files: dict[str, str]
+    keep: set[str]
+
+
+def pieces(name: str, path: Path) -> Iterator[Piece]:
+    digest = hashlib.sha1()
+    with open(path, "rb") as file:
+        while data := file.read(_PIECE_BYTES):
+            digest.update(data)
+            yield Piece(name, data)
+    yield Piece(name, b"", digest.hexdigest())
+
+
+class Wire:
+    """Pickles need no framing, since each says where it ends."""
+
+    def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
+        self._reader, self._writer, self._lock = reader, writer, threading.Lock()
+        self.silence = 0
+
+    def send(self, frame: Any) -> None:
+        data = pickle.dumps(frame, 5)
+        with self._lock:
+            self._writer.write(data)
+            self._writer.flush()
+
+    def keep_alive(self, patience: int, on_silence: Callable[[], None]) -> None:
+        """Two threads, since a write blocks once the line is dead."""
+
+        def beat() -> None:
+            with contextlib.suppress(OSError, ValueError):
+                while True:
+                    self.send(Beat())
+                    time.sleep(BEAT_SECONDS)
+
+        def watch() -> None:
+            while self.silence < patience:
+                time.sleep(BEAT_SECONDS)
+                self.silence += 1
+            on_silence()
+
+        for target in (beat, watch):
+            threading.Thread(target=target, daemon=True).start()
+
+    def __iter__(self) -> Iterator[Any]:
+        while True:
+            try:
+                frame = pickle.load(_Counting(self, self._reader))
+            except (EOFError, OSError, pickle.UnpicklingError):
+                return
+            if not isinstance(frame, Beat):
+                yield frame
+
+
+class _Counting:
+    """One large message must not look like silence."""
+
+    def __init__(self, wire: Wire, reader: IO[bytes]) -> None:
+        self._wire, self._reader, self.readline = wire, reader, reader.readline
+
+    def read(self, size: int) -> bytes:
+        parts = []
+        while size and (part := self._reader.read(min(size, _PIECE_BYTES))):
+            self._wire.silence, size = 0, size - len(part)
+            parts.append(part)
+        return b"".join(parts)

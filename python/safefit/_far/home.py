@@ -1,0 +1,107 @@
+"""A run's files at home: which go out, and where those that come back belong."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import dataclasses
+import os
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from .._options import places
+from .._protocol.messages import Launch, Start
+from .._store import directory
+from .._store.outbox import WORK
+from . import frames
+from .connection import without_sessions_python
+
+# Besides those of the setting `env`. The result depends on them.
+NAMED_VARIABLES = (
+    "KERAS_BACKEND", "TF_USE_LEGACY_KERAS", "TF_ENABLE_ONEDNN_OPTS", "TF_DETERMINISTIC_OPS",
+    "TF_CUDNN_DETERMINISTIC", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS",
+)  # fmt: skip
+_OWN = (directory.RECORD, directory.CHECKPOINT, directory.RESULT, f"{directory.JOB}/best.pkl")
+
+
+def portable(launch: Launch, place: places.Place) -> Launch:
+    """With nothing of this machine in it that the far side lacks. An empty `cwd` is for it to fill in."""
+    is_here = places.is_here(place)
+    named = {name: launch.env[name] for name in NAMED_VARIABLES if name in launch.env}
+    return dataclasses.replace(
+        launch,
+        command=launch.command if launch.is_script else [],
+        env=without_sessions_python(launch.env) if is_here else named,
+        cwd=launch.cwd if is_here else "",
+        path=[],
+        python=None,
+    )
+
+
+class Home:
+    def __init__(self, start: Start, place: places.Place) -> None:
+        self._start, self._place, self._folder = start, place, start.task.folder
+        self._open: dict[str, tuple[contextlib.ExitStack, IO[bytes]] | None] = {}
+        self.failures: dict[str, str] = {}
+
+    def portable_start(self) -> Start:
+        start, name = copy.copy(self._start), PurePosixPath(self._folder.name)
+        start.task = dataclasses.replace(start.task, folder=name)  # type: ignore[arg-type]
+        start.launch, start.is_in_cache = portable(start.launch, self._place), False
+        return start
+
+    def outgoing(self) -> dict[str, Path]:
+        own = [*(self._folder / directory.JOB).iterdir(), self._folder / directory.CHECKPOINT]
+        files = {path.relative_to(self._folder).as_posix(): path for path in own}
+        for outlet in (one for one in self._start.task.outlets if one.is_read):
+            top = Path(outlet.home, outlet.rest)
+            for path in (top, *top.rglob("*")):
+                files[f"{WORK}/{outlet.far_home}/{path.relative_to(outlet.home).as_posix()}"] = path
+        return {name: path for name, path in files.items() if path.is_file()}
+
+    def _path_of(self, name: str) -> Path:
+        if name in _OWN:
+            return self._folder / name
+        homes = {f"{WORK}/{outlet.far_home}/": outlet.home for outlet in self._start.task.outlets}
+        for top, home in {**homes, f"{WORK}/": self._start.launch.cwd}.items():
+            rest = Path(name[len(top) :])
+            if name.startswith(top) and not rest.anchor and ".." not in rest.parts:
+                return Path(home, rest)
+        raise PermissionError(f"{name} lies outside the folders of this run")
+
+    def take(self, frame: Any) -> None:
+        """A file that cannot be written must not end the training."""
+        name = getattr(frame, "name", directory.LOG)
+        try:
+            if isinstance(frame, frames.Logged):
+                with open(self._folder / name, "ab") as log:
+                    log.write(frame.data)
+            elif isinstance(frame, frames.Removed):
+                self._path_of(name).unlink(missing_ok=True)
+            else:
+                self._write(frame)
+        except OSError as error:
+            self.failures[name] = (
+                f"{error.filename or name} could not be written. {directory.reason_of(error)}"
+            )
+            self.drop_partial_files()
+            self._open.update({name: None} if isinstance(frame, frames.Piece) and not frame.digest else {})
+
+    def _write(self, piece: frames.Piece) -> None:
+        if piece.name not in self._open:
+            path, stack = self._path_of(piece.name), contextlib.ExitStack()
+            os.makedirs(path.parent, exist_ok=True)
+            self._open[piece.name] = stack, stack.enter_context(directory.replacing(path))
+        opened = self._open[piece.name]
+        if opened:
+            opened[1].write(piece.data)
+        if piece.digest:
+            del self._open[piece.name]
+        if piece.digest and opened:
+            opened[0].close()
+            self.failures.pop(piece.name, None)
+
+    def drop_partial_files(self) -> None:
+        while self._open:
+            with contextlib.suppress(OSError), (self._open.popitem()[1] or (contextlib.ExitStack(),))[0]:
+                raise OSError("It is not whole.")

@@ -1,0 +1,55 @@
+"""Whether another Python can take the session's objects, and what to install so that one can.
+
+Bytecode is marshalled and Keras' objects travel as private attributes, so the two need the same minor version
+of Python, the same Keras and the same major version of NumPy.
+"""
+
+from __future__ import annotations
+
+import platform
+from importlib import metadata
+from typing import Any, Iterable, Mapping
+
+from . import requirements
+from .facts import TENSORFLOWS
+
+_DIGITS = {"python": 2, "numpy": 1}
+_TITLES = {"python": "Python", "numpy": "NumPy", "keras": "Keras", "tensorflow": "TensorFlow", "jax": "JAX"}
+BACKENDS = ("tensorflow", "jax", "torch")
+
+
+def _with_one_tensorflow(packages: Mapping[str, str]) -> dict[str, str]:
+    return {"tensorflow" if name in TENSORFLOWS else name: version for name, version in packages.items()}
+
+
+def of_session(backend: str) -> dict[str, str]:
+    names = ("numpy", "keras", "tf-keras", *(TENSORFLOWS if backend == "tensorflow" else [backend]))
+    found = {name: one.version for name in names for one in list(metadata.distributions(name=name))[:1]}
+    return {"python": platform.python_version(), **_with_one_tensorflow(found)}
+
+
+def _part_that_counts(name: str, version: str) -> str:
+    return "" if name in BACKENDS else ".".join(version.split(".")[: _DIGITS.get(name)])
+
+
+def mismatches(wanted: Mapping[str, str], facts: Mapping[str, Any], names: Iterable[str]) -> list[str]:
+    there = {**_with_one_tensorflow(facts["packages"]), "python": facts["version"]}
+    return [
+        f"{_TITLES.get(name, name)} is {there.get(name, 'missing')} there, and {wanted[name]} here."
+        for name in names
+        if name in wanted
+        and (
+            name not in there or _part_that_counts(name, there[name]) != _part_that_counts(name, wanted[name])
+        )
+    ]
+
+
+def to_install(wanted: Mapping[str, str], *, has_gpu: bool) -> list[str]:
+    release = requirements.version(wanted.get("tensorflow", "0"))
+    extras = {"tensorflow": "[and-cuda]" * (release >= (2, 14)), "jax": "[cuda12]"} if has_gpu else {}
+    versions = {name: version.partition("+")[0] for name, version in wanted.items() if name != "python"}
+    versions.update(
+        {"numpy": _part_that_counts("numpy", wanted["numpy"]) + ".*"} if "numpy" in wanted else {}
+    )
+    exact = [f"{name}{extras.get(name, '')}=={version}" for name, version in versions.items()]
+    return [*exact, *requirements.unstated(release, is_legacy=False), "psutil"]

@@ -1,0 +1,109 @@
+"""Workers elsewhere, as far as that needs no sshd and no TensorFlow."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import safefit
+from hypothesis import given
+from hypothesis import strategies as st
+from safefit import _frontend
+from safefit._installation import likeness
+from safefit._options import places
+from safefit._options.project_file import resolve
+
+pytestmark = pytest.mark.usefixtures("own_worker")
+
+
+def program(folder, name, script):
+    (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+    (folder / name).chmod(0o755)
+    return str(folder / name)
+
+
+def run_on(**place):
+    return safefit.safe_run(lambda: sys.prefix, control=safefit.Control(worker=place))
+
+
+@pytest.mark.parametrize(
+    ("place", "words"),
+    [
+        ({"ssh": "-oProxyCommand=x"}, "must be a host"),
+        ({"ssh": "box", "wsl": True}, "only one of"),
+        ({"wsl": True, "python": r"\\wsl$\Ubuntu\bin\python"}, "as the far side spells it"),
+        ({"ssh": "box", "python": "C:/Python/python.exe"}, "as the far side spells it"),
+        ({"command": "docker 'run"}, "a program and its arguments"),
+        ({"host": "box"}, "Valid names: python, ssh"),
+    ],
+)
+def test_a_wrong_place_is_refused(place, words):
+    with pytest.raises(safefit.SafefitError, match=words):
+        safefit.Control(worker=place)
+
+
+@given(st.lists(st.text(st.characters(codec="ascii", min_codepoint=1)), min_size=1))
+def test_a_command_reads_the_same_as_words_or_as_a_line(words):
+    assert (
+        places.parse({"command": shlex.join(words)}) == places.parse({"command": words}) == {"command": words}
+    )
+
+
+def test_wsl_is_given_its_documented_arguments_and_its_utf_16_is_read(tmp_path, monkeypatch):
+    (tmp_path / "message").write_bytes("Keine Distribution für diesen Namen.\r\n".encode("utf-16-le"))
+    script = (
+        f'echo "$*" > {tmp_path}/arguments; [ $2 = Ubuntu ] && shift 3 && exec "$@"; cat {tmp_path}/message'
+    )
+    program(tmp_path, "wsl.exe", script)
+    monkeypatch.setenv("PATH", os.pathsep.join([str(tmp_path), os.path.dirname(sys.executable), os.defpath]))
+    assert run_on(wsl="Ubuntu") == sys.prefix
+    assert (tmp_path / "arguments").read_text() == "--distribution Ubuntu --exec sh\n"
+    with pytest.raises(safefit.SafefitError, match=r"(?s)Cannot reach WSL's Debian.*Distribution für diesen"):
+        run_on(wsl="Debian")
+
+
+def test_another_python_is_used_if_it_fits_and_refused_by_name_if_not(tmp_path):
+    for name, options in (("fits", ["--system-site-packages"]), ("bare", [])):
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", *options, tmp_path / name], check=True)
+    assert run_on(python=tmp_path / "fits/bin/python") == str(tmp_path / "fits")
+    with pytest.raises(safefit.SafefitError, match=r"(?s)does not fit.*NumPy is missing there"):
+        run_on(python=tmp_path / "bare/bin/python")
+    with pytest.raises(safefit.SafefitError, match="cannot be run"):
+        run_on(python=tmp_path / "absent")
+
+
+def test_what_must_match_is_the_minor_python_all_of_keras_and_the_major_numpy():
+    wanted = {"python": "3.12.1", "numpy": "2.1.0", "keras": "3.9.0", "tensorflow": "2.19.0"}
+    alike = {
+        "version": "3.12.9",
+        "packages": {"numpy": "2.3.1", "keras": "3.9.0", "tensorflow-cpu": "2.20.0"},
+    }
+    unlike = {"version": "3.11.1", "packages": {"numpy": "1.26.4", "keras": "3.9.1"}}
+    assert [len(likeness.mismatches(wanted, facts, wanted)) for facts in (alike, unlike)] == [0, 4]
+
+
+def test_a_projects_file_runs_no_command_until_it_is_approved(tmp_path, monkeypatch):
+    prefix = program(tmp_path, "prefix", f'touch {tmp_path}/ran; exec "$@"')
+    monkeypatch.chdir(tmp_path)
+    Path("safefit.yml").write_text(f"worker:\n  command: [{prefix}]\n  python: {sys.executable}\n")
+    with pytest.raises(safefit.SafefitError, match="is not approved"):
+        safefit.safe_run(os.getpid)
+    assert safefit.safe_run(abs, [-1], control=safefit.Control(worker=safefit.safe_worker())) == 1
+    assert not Path("ran").exists()
+    with monkeypatch.context() as patch:
+        patch.setattr(_frontend.current(), "confirm", lambda question: True)
+        safefit.safe_run(os.getpid)
+    assert (safefit.safe_run(abs, [-2]), Path("ran").exists()) == (2, True)
+    Path("safefit.yml").write_text(f"worker:\n  command: {prefix} env\n")
+    with pytest.raises(safefit.SafefitError, match="is not approved"):
+        safefit.safe_run(os.getpid)
+
+
+def test_a_worker_takes_no_part_of_another(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("R_CONFIG_ACTIVE", "home")
+    Path("safefit.yml").write_text("default:\n  worker: {ssh: box, python: p}\nhome:\n  worker: {wsl: yes}\n")
+    assert resolve(None, None)[1]["worker"].keys() == {"wsl", places.FROM_FILE}
+    assert resolve(None, safefit.Control(worker={"ssh": "b"}))[1]["worker"] == {"ssh": "b"}

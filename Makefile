@@ -5,7 +5,7 @@ export PATH := $(ENV)/bin:$(PATH)
 export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
 export RETICULATE_PYTHON := $(ENV)/bin/python
 
-.PHONY: example install test test-all test-python test-r lint check test-install test-legacy test-report-000 test-repair \
+.PHONY: example install test test-all test-python test-r lint check test-install test-legacy test-report-000 test-repair test-torch \
 	report-000-table rstudio bench docs
 
 example: install
@@ -55,6 +55,10 @@ test-report-000: install
 test-repair: install
 	tools/legacy-stack r4.0 tf2.6 gpu tf2.15
 	pytest -n 2 -q -rs tests/legacy/test_repair.py
+
+test-torch:
+	tools/legacy-stack torch
+	.legacy/torch/bin/python -m pytest -q -rs tests/torch
 
 test-legacy: install
 	tools/legacy-stack r4.0 tf2.6 gpu tf1.13 tf1.14 tf2.2 tf2.15

@@ -18,6 +18,7 @@ _HOMES = {
     "_backends.tf_objects": (
         "_api_function", "_new_variable", "_default_strategy", "_new_mutable_table", "_new_function",
     ),
+    "_backends.torch": ("_new_tensor",),
     "_protocol.stand_ins": ("SessionCallback", "SessionData"),
     # What a function that `safe_map()` ran can have returned.
     "_api.mapping": ("Mapped",),

@@ -38,11 +38,14 @@ class FarSide:
             self.port = probe.getsockname()[1]
         for key in ("host", "user"):
             subprocess.run(["ssh-keygen", "-q", "-N", "", "-t", "ed25519", "-f", folder / key], check=True)
-        self.set_path(os.path.dirname(sys.executable))
+        self._write_login()
         self._configure()
         self.start()
 
-    def set_path(self, first):
+    def _write_login(self):
+        # reticulate cannot use a conda environment without the program that made it.
+        programs = filter(None, [sys.executable, *map(shutil.which, ("micromamba", "mamba", "conda"))])
+        first = ":".join(map(os.path.dirname, programs))
         hidden = [self.home, REPOSITORY / "python", *REPOSITORY.glob(".build/lib")]
         (self.folder / "login").write_text(
             "".join(f"mount -t tmpfs none '{path}'\n" for path in hidden)

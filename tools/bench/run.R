@@ -143,6 +143,25 @@ benchmarks <- list(
     fixed_cost(1)
     copies_of_data()
   },
+  elsewhere = function() {
+    folder <- tempfile()
+    dir.create(folder)
+    server <- processx::process$new("python", c("tests/python/far_side.py", "serve", folder), stdin = "|", stdout = "|")
+    on.exit({
+      safe_stop_workers()
+      close(server$get_input_connection())
+      server$wait()
+    })
+    server$poll_io(30000)
+    withr::local_path(file.path(folder, "bin"))
+    hosts <- list("the local worker" = NULL, "ssh, over loopback" = "box", "ssh, 50 ms each way" = "slow-box")
+    ways <- lapply(hosts, function(host) {
+      control <- safe_control(worker = safe_worker(ssh = host))
+      training(safe_fit, "iris", 1, control = control)()
+      training(safe_fit, "conv", 150, control = control)
+    })
+    race("Convolutional, 150 epochs", ways)
+  },
   map = function() {
     small_fit <- function(i) with(problem("iris", package), fit(model, x, y, epochs = 50, verbose = 0))
     on_daemons <- function() {

@@ -6,10 +6,11 @@ from .._graph.rules import cached_by_class
 from .base import Backend
 from .jax import Jax
 from .tensorflow import TensorFlow
+from .torch import Torch
 
 __all__ = ["BACKENDS", "Backend", "owner_of"]
 
-BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (TensorFlow(), Jax())}
+BACKENDS: dict[str, Backend] = {backend.name: backend for backend in (TensorFlow(), Jax(), Torch())}
 
 
 @cached_by_class

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import abc
 import contextlib
-from typing import Any, Callable, ContextManager, Mapping, Tuple
+from typing import Any, Callable, Collection, ContextManager, Mapping, Tuple
 
 from .._graph.rules import Recipe
 from .._standalone.switches import Switches
@@ -17,6 +17,7 @@ class Backend(abc.ABC):
     title: str
     packages: tuple[str, ...]  # Those that bear on whether its import survives.
     reads_tf_data = False  # Keras feeds it through `tf.data`, and not from Python.
+    is_eager = False  # It traces nothing, so each step reads the model as it is.
     local_attributes: Mapping[str, Any] = {}  # Of a variable: where its value is.
 
     # Variables.
@@ -42,6 +43,9 @@ class Backend(abc.ABC):
         """Make the model's variables current, in the middle of training."""
 
     # Its other objects, for the mirror.
+
+    def is_shell(self, cls: type) -> bool:
+        return False
 
     def recipe(self, obj: Any) -> Recipe | None:
         return None
@@ -84,6 +88,17 @@ class Backend(abc.ABC):
     @abc.abstractmethod
     def set_up(self, switches: Switches, inherited: Mapping[str, Any]) -> None:
         """Import it in a worker, apply the settings, and find the device."""
+
+    def refuse_other_settings(self, switches: Switches, own: Collection[str]) -> None:
+        for name in sorted(switches.asked.keys() - set(own)):
+            switches.cannot(name, f"it is TensorFlow's, and this model runs on {self.title}")
+
+    def strategy(self) -> Any:
+        """That which spreads this process's work over its devices, if any."""
+
+    def differs_by_replica(self, variable: Any) -> bool:
+        """Whether each device has its own value, of which only the mean can be read."""
+        return False
 
     def read_globals(self) -> dict[str, Any]:
         """The switches that can change from call to call."""

@@ -33,8 +33,10 @@ class Jax(Backend):
         names = {
             base.__name__ for base in cls.__mro__ if str(base.__module__).startswith("keras.src.backend")
         }
-        is_tensorflows = any(base.__name__ == "Trackable" for base in cls.__mro__)
-        return bool(names & {"Variable", "KerasVariable"}) and not is_tensorflows
+        wraps_another = hasattr(cls, "__torch_function__") or any(
+            b.__name__ == "Trackable" for b in cls.__mro__
+        )
+        return bool(names & {"Variable", "KerasVariable"}) and not wraps_another
 
     def read(self, variable: Any) -> Any:
         return None if variable._value is None else sys.modules["numpy"].asarray(variable._value)
@@ -57,8 +59,7 @@ class Jax(Backend):
         switches.device = "CPU" if importlib.import_module("jax").default_backend() == "cpu" else "GPU"
         switches.read_environment(_SETTINGS)
         switches.in_effect["device"] = switches.device.lower()
-        for name in sorted(switches.asked.keys() - _SETTINGS):
-            switches.cannot(name, "it is TensorFlow's, and this model runs on JAX")
+        self.refuse_other_settings(switches, _SETTINGS)
 
     def calls_python(self, model: Any, step: Any) -> bool:
         return bool(model.run_eagerly or not model.jit_compile)

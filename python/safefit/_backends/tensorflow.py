@@ -7,10 +7,15 @@ import importlib
 import sys
 from typing import Any, Callable, ContextManager, Mapping
 
-from .._graph.rules import Recipe
+from .._graph.rules import Recipe, cached_by_class
 from .._standalone.switches import Switches
 from . import tf_objects, tf_private
 from .base import Backend, Generator, typed
+
+
+@cached_by_class
+def _is_distributed(cls: type) -> bool:
+    return any(base.__name__ == "DistributedVariable" for base in cls.__mro__)
 
 
 class TensorFlow(Backend):
@@ -25,11 +30,14 @@ class TensorFlow(Backend):
         return tf_objects.is_variable(cls)
 
     def read(self, variable: Any) -> Any:
-        value = tf_private.view_of(variable)
+        value = (
+            variable.read_value().numpy() if _is_distributed(type(variable)) else tf_private.view_of(variable)
+        )
         return sys.modules["numpy"].asarray(value, dtype=object if isinstance(value, bytes) else None)
 
     def write(self, variable: Any, value: Any) -> None:
-        tf_private.assign(variable, typed(value, variable.dtype.as_numpy_dtype))
+        assign = type(variable).assign if _is_distributed(type(variable)) else tf_private.assign
+        assign(variable, typed(value, variable.dtype.as_numpy_dtype))
 
     def watch(self, on_variable: Callable[[Any], None], on_any: Callable[[], None]) -> ContextManager[None]:
         return tf_private.watch_variables(on_variable, on_any)
@@ -76,6 +84,9 @@ class TensorFlow(Backend):
                 for name, on in config.optimizer.get_experimental_options().items()
                 if on or not name.startswith("disable_")
             },
+            "cpus": len(
+                config.get_logical_device_configuration(config.list_physical_devices("CPU")[0]) or ()
+            ),
             "jit": config.optimizer.get_jit(),
             "no_tf32": not config.experimental.tensor_float_32_execution_enabled(),
             "deterministic": tf_private.is_deterministic(),
@@ -88,6 +99,9 @@ class TensorFlow(Backend):
         config.threading.set_intra_op_parallelism_threads(inherited.get("intra", 0))
         config.threading.set_inter_op_parallelism_threads(inherited.get("inter", 0))
         config.optimizer.set_experimental_options(inherited.get("grappler", {}))
+        if "cpus" in inherited:
+            cpus = [config.LogicalDeviceConfiguration()] * inherited["cpus"]
+            config.set_logical_device_configuration(config.list_physical_devices("CPU")[0], cpus)
         if "jit" in inherited:
             config.optimizer.set_jit(True)
         if "no_tf32" in inherited:
@@ -98,6 +112,13 @@ class TensorFlow(Backend):
             self._tf.experimental.numpy.experimental_enable_numpy_behavior()
         switches.apply(self._tf)
         switches.find_device()
+
+    def strategy(self) -> Any:
+        return self._tf.distribute.get_strategy() if self._tf.distribute.has_strategy() else None
+
+    def differs_by_replica(self, variable: Any) -> bool:
+        is_read_together = _is_distributed(type(variable)) and variable.synchronization.name == "ON_READ"
+        return bool(is_read_together and variable.aggregation.name == "MEAN")
 
     def read_globals(self) -> dict[str, Any]:
         return {"eager": self._tf.config.functions_run_eagerly()}

@@ -7,13 +7,14 @@ import types
 from typing import Any
 
 from .._graph.rules import Recipe, UntransportableError, cached_by_class
+from .._standalone.switches import OWN_STRATEGY
 from .._stored import stored
 from .tf_private import inherits, private_module
 
 
 @cached_by_class
 def is_variable(cls: type) -> bool:
-    return any(base.__name__ == "BaseResourceVariable" for base in cls.__mro__)
+    return any(base.__name__ in ("BaseResourceVariable", "DistributedVariable") for base in cls.__mro__)
 
 
 def recipe(obj: Any) -> Recipe | None:
@@ -54,7 +55,8 @@ def is_bound_to_process(obj: Any) -> bool:
     if inherits(obj, "_EagerTensorBase"):
         return obj.dtype.name in ("resource", "variant")
     if inherits(obj, "StrategyBase"):
-        return not inherits(obj, "_DefaultDistributionStrategy", "_DefaultDistributionStrategyV1")
+        is_default = inherits(obj, "_DefaultDistributionStrategy", "_DefaultDistributionStrategyV1")
+        return not (is_default or OWN_STRATEGY in vars(obj))
     kinds = ("ConcreteFunction", "RestoredFunction", "Graph", "IteratorBase", "DistributedValues")
     return inherits(obj, *kinds, "ResourceSummaryWriter", "DatasetV2")
 
@@ -76,7 +78,8 @@ def _new_variable(name: str, shape: Any, dtype: str, options: Any) -> Any:
     with tf.init_scope():
         blank = tf.zeros([size or 0 for size in shape or ()], dtype)
         variable = tf.Variable(blank, shape=tf.TensorShape(shape), **dict(options))
-    variable._handle_name = name
+    for replica in tf.distribute.get_strategy().experimental_local_results(variable):
+        replica._handle_name = name
     return variable
 
 

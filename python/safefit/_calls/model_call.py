@@ -40,8 +40,10 @@ def adapter_of(model: Any, *, or_layer: bool = False) -> Adapter:
     adapter = adapter_for(module)
     unsupported = adapter.unsupported_mode(model)
     if unsupported:
+        mirrored = _frontend.current().dialect.settings({"strategy": "mirrored"})
+        steps = [(">", f"Build it with no scope, and train with `{mirrored}`.")] * ("Mirrored" in unsupported)
         raise SafefitError(
-            f"{unsupported} cannot be sent to the worker. Nothing was run.", suggest_safe_run=True
+            f"{unsupported} cannot be sent to the worker. Nothing was run.", steps, suggest_safe_run=True
         )
     return adapter
 

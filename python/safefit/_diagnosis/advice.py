@@ -9,14 +9,16 @@ from .._dialect import Dialect
 from . import text
 from .rules import Findings, Rule, all_rules, knowledge
 
+TITLES = {"tensorflow": "TensorFlow", "torch": "PyTorch", "jax": "JAX"}
 _MESSAGE_LINES = 12
 _MAX_QUOTED = 2
 _NEXT_MESSAGE = re.compile(r".{0,100}\w:\d+\] |Traceback|File \"|During handling")
 _SENTENCE_END = re.compile(r"(?<=[.!])\s+(?=[A-Z(])|\n+")
 
 
-def is_from_jax(findings: Findings) -> bool:
-    return "from-jax" in findings.lines and "from-tensorflow" not in findings.lines
+def framework(findings: Findings) -> str:
+    """That which wrote the log. TensorFlow's import can pass through the others."""
+    return next((name for name in TITLES if f"from-{name}" in findings.lines), "tensorflow")
 
 
 def steps(
@@ -63,8 +65,11 @@ def _general(verdict: Rule, findings: Findings) -> list[Any]:
         return list(verdict.advice)
     about = knowledge("causes")[verdict.cause]
     general = list(about["advice"])
-    if is_from_jax(findings) and "for_jax" in about:
-        general = [*about["for_jax"], *(step for step in general if isinstance(step, dict))]
+    if f"for_{framework(findings)}" in about:
+        general = [
+            *about[f"for_{framework(findings)}"],
+            *(step for step in general if isinstance(step, dict)),
+        ]
     advised = [step.get("settings") for step in general if isinstance(step, dict)]
     if verdict.remedies and verdict.remedies[0] not in advised:
         general.insert(0, {"text": "Try", "settings": verdict.remedies[0]})

@@ -1,5 +1,5 @@
 # What each cause means and what to do. `remedies` are the settings that recovery tries, in order.
-# For a log from JAX, `for_jax` replaces the advice that is not a setting.
+# For a log from JAX or PyTorch, `for_jax` or `for_torch` replaces the advice that is not a setting.
 none:
   summary: Nothing in this log shows a fault.
   advice: []
@@ -16,6 +16,8 @@ cuda-library-missing:
     - &cpu {text: Train on the CPU meanwhile, settings: {device: cpu}}
   for_jax: &jax-cuda
     - 'Let JAX bring its own CUDA: `pip install --upgrade "jax[cuda12]"`. Take any other CUDA off LD_LIBRARY_PATH.'
+  for_torch: &torch-cuda
+    - Let PyTorch bring its own CUDA, with the command from pytorch.org. Take any other CUDA off the library path.
 cuda-version-mismatch:
   summary: The installed CUDA or cuDNN is not the version that this TensorFlow was built for.
   remedies: [{device: cpu}]
@@ -23,6 +25,7 @@ cuda-version-mismatch:
     - See which versions it needs with `{doctor}`.
     - *cpu
   for_jax: *jax-cuda
+  for_torch: *torch-cuda
 driver-problem:
   summary: The NVIDIA driver is not working, or is too old.
   remedies: [{device: cpu}]
@@ -37,6 +40,8 @@ gpu-arch-unsupported:
     - *cpu
   for_jax:
     - For a recent GPU, install the newest JAX with its own CUDA. For an old one, install an older JAX.
+  for_torch:
+    - For a recent GPU, install PyTorch's build for the newest CUDA. For an old one, install that for an older CUDA.
 xla-toolchain-missing:
   summary: XLA cannot find or use CUDA's compiler (ptxas) or its maths library (libdevice).
   remedies: [{xla: false}, {device: cpu}]
@@ -44,6 +49,7 @@ xla-toolchain-missing:
     - {text: Name the folder that holds bin/ptxas and nvvm/libdevice, settings: {cuda_dir: /path/to/cuda}}
     - {text: Or do without XLA, settings: {xla: false}}
   for_jax: *jax-cuda
+  for_torch: *torch-cuda
 gpu-out-of-memory:
   summary: The GPU ran out of memory.
   remedies: [{gpu_memory: growth}]
@@ -88,6 +94,7 @@ library-conflict:
   advice:
     - Install TensorFlow into a new, empty environment with one installer, then run `{doctor}`.
   for_jax: ['Install JAX into a new, empty environment with one installer.']
+  for_torch: ['Install PyTorch into a new, empty environment with one installer.']
 python-environment:
   summary: The Python installation lacks something, or has the wrong version of it.
   advice:
@@ -111,6 +118,7 @@ gpu-not-used:
   advice:
     - Find out why with `{doctor}`.
   for_jax: *jax-cuda
+  for_torch: *torch-cuda
 hang:
   summary: The job stopped making progress.
   advice:

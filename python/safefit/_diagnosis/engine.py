@@ -105,7 +105,7 @@ def _judge(findings: Findings, evidence: Evidence, dialect: Dialect) -> Diagnosi
     return Diagnosis(
         cause=verdict.cause,
         confidence=_confidence(verdict, failed=failed, is_sure=is_sure, is_empty=not findings.tail.strip()),
-        summary=summary.replace("TensorFlow", "JAX") if advice.is_from_jax(findings) else summary,
+        summary=summary.replace("TensorFlow", advice.TITLES[advice.framework(findings)]),
         evidence=shown,
         harmless=[line for line in dict.fromkeys(harmless) if line not in blamed],
         suspects=[cause for cause in dict.fromkeys(suspects) if cause != verdict.cause],

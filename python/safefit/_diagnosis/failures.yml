@@ -114,6 +114,12 @@ cuda-library-missing:
   source: 'TensorFlow: stream_executor'
   example: I cuda_dnn.cc:1] Unable to load cuDNN DSO
 cuda-version-mismatch:
+- id: torch-cudnn
+  says: ['cuDNN version incompatibility: PyTorch was compiled', was unable to find an engine to execute this computation]
+  summary: The cuDNN that was loaded is not the one that this PyTorch came with.
+  rank: 8
+  source: 'PyTorch: torch/backends/cudnn/__init__.py and aten/src/ATen/native/cudnn'
+  example: 'RuntimeError: cuDNN version incompatibility: PyTorch was compiled against (9, 1, 0)'
 - id: cudnn-version
   says: [Loaded runtime CuDNN library]
   summary: The cuDNN that loaded is not the version that this TensorFlow was built for.
@@ -197,6 +203,11 @@ cuda-version-mismatch:
   source: 'CUDA driver API: CUresult'
   example: 'failed to load PTX text as a module: CUDA_ERROR_UNSUPPORTED_PTX_VERSION'
 driver-problem:
+- id: torch-no-driver
+  says: [Found no NVIDIA driver on your system]
+  rank: 8
+  source: 'PyTorch: c10/cuda/CUDAFunctions.cpp'
+  example: 'RuntimeError: Found no NVIDIA driver on your system.'
 - id: driver-too-old
   says:
   - driver version is insufficient
@@ -276,6 +287,12 @@ driver-problem:
   source: 'XLA: stream_executor/cuda, and TensorFlow: core/common_runtime/gpu/gpu_device.cc'
   example: 'cudaSetDevice() on GPU:0 failed. Status: operation not permitted'
 gpu-arch-unsupported:
+- id: torch-arch
+  says: [is not compatible with the current PyTorch installation]
+  survivable: true
+  rank: 4
+  source: 'PyTorch: torch/cuda/__init__.py'
+  example: NVIDIA GeForce RTX 5090 with CUDA capability sm_120 is not compatible with the current PyTorch installation.
 - id: no-kernel-image
   says:
   - no kernel image is available
@@ -386,6 +403,13 @@ xla-toolchain-missing:
   source: 'TensorFlow: compiler/mlir/tools/kernel_gen'
   example: 'UNKNOWN: JIT compilation failed.'
 gpu-out-of-memory:
+- id: torch-gpu-memory
+  says: [CUDA out of memory, HIP out of memory, MPS backend out of memory, Unable to find a valid cuDNN algorithm to run]
+  advice: ['Lower `batch_size`, and close other programs that use the GPU.']
+  remedies: []
+  rank: 8
+  source: 'PyTorch: c10/cuda/CUDACachingAllocator.cpp, aten/src/ATen/mps and aten/src/ATen/native/cudnn'
+  example: 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 20.00 MiB.'
 - id: oom-tensor
   says: [OOM when allocating]
   then: (?!.{0,200}allocator(mkl)?cpu)
@@ -532,6 +556,11 @@ gpu-out-of-memory:
   source: 'TensorFlow: core/framework/op_kernel.cc, in a log that names no device'
   example: 'RESOURCE_EXHAUSTED: failed to allocate memory'
 host-out-of-memory:
+- id: torch-host-memory
+  says: ["DefaultCPUAllocator: can't allocate memory", 'DefaultCPUAllocator: not enough memory']
+  rank: 7
+  source: 'PyTorch: c10/core/impl/alloc_cpu.cpp'
+  example: 'RuntimeError: DefaultCPUAllocator: not enough memory: you tried to allocate 4503599627370496 bytes.'
 - id: oom-host
   says: [by allocator cpu, by allocator mklcpu, Allocator (mklcpu) ran out of memory]
   rank: 8
@@ -803,6 +832,13 @@ memory-misaligned:
   source: 'TensorFlow: core/framework/tensor.cc'
   example: 'F tensor.cc:847] Check failed: IsAligned() ptr = 0x1004'
 graph-compiler-failure:
+- id: torch-compile
+  says: [No working C++ compiler found, Cannot find a working triton installation, BackendCompilerFailed, InductorError]
+  summary: '`torch.compile`, which `jit_compile = TRUE` turns on, cannot compile this model here.'
+  remedies: [{xla: false}]
+  rank: 7
+  source: 'PyTorch: torch/_inductor/exc.py and torch/_dynamo/exc.py'
+  example: 'torch._inductor.exc.TritonMissing: Cannot find a working triton installation.'
 - id: grappler-check
   says:
   - F tensorflow/core/grappler/
@@ -1227,6 +1263,16 @@ backend-plugin-failure:
   source: OpenCL, PlaidML and TensorFlow's SYCL device
   example: 'InternalError: Unknown error detected on device /device:SYCL:0'
 library-conflict:
+- id: torch-dll
+  says: ['Error loading "']
+  then: '[^"]*torch.lib.\w+\.dll"oroneof'
+  summary: PyTorch cannot load one of its libraries, or one that it needs.
+  advice:
+  - Install Microsoft's current Visual C++ Redistributable.
+  - Restart, and load Keras before any other package, since some bring an older copy of it.
+  rank: 5
+  source: 'PyTorch: torch/__init__.py'
+  example: 'OSError: [WinError 126] Error loading "C:\env\torch\lib\fbgemm.dll" or one of its dependencies.'
 - id: openmp
   says: ['OMP: Error #15']
   summary: Two copies of the OpenMP library were loaded.
@@ -1660,6 +1706,11 @@ python-environment:
   source: The system loader
   example: mach-o file, but is an incompatible architecture (have 'x86_64', need 'arm64')
 model-or-data-error:
+- id: torch-shapes
+  says: [mat1 and mat2 shapes cannot be multiplied, index out of range in self, Expected all tensors to be on the same device]
+  rank: 6
+  source: 'PyTorch: aten/src/ATen/native'
+  example: 'RuntimeError: mat1 and mat2 shapes cannot be multiplied (8x4 and 5x2)'
 - id: shapes
   says:
   - Incompatible shapes
@@ -1943,6 +1994,14 @@ bad-setting:
   source: 'TensorFlow: python/framework/random_seed.py'
   example: 'RuntimeError: Random ops require a seed to be set when determinism is enabled.'
 gpu-not-used:
+- id: torch-without-cuda
+  says: [Torch not compiled with CUDA enabled]
+  summary: This PyTorch was built without CUDA.
+  advice: ['Install its build for CUDA, with the command that pytorch.org gives for this system.']
+  remedies: [{device: cpu}]
+  rank: 8
+  source: 'PyTorch: torch/cuda/__init__.py'
+  example: 'AssertionError: Torch not compiled with CUDA enabled'
 - id: gpu-demanded
   says: [but no GPU is usable]
   summary: TensorFlow found no GPU that it can use.

@@ -39,6 +39,11 @@
   says: [jaxlib, jax._src, jax/_src/, jax.errors., jax_plugins, XlaRuntimeError, JaxRuntimeError, JAX was built]
   source: JAX
   example: jax.errors.JaxRuntimeError
+- id: from-torch
+  says: [backend/torch/, backend\torch\, torch/cuda/, torch\cuda\, torch/nn/, torch\nn\, torch\lib\, torch.OutOfMemoryError,
+    torch.AcceleratorError, 'c10::Error', PyTorch installation, TORCH_USE_CUDA_DSA]
+  source: PyTorch
+  example: torch.AcceleratorError
 - id: from-tensorflow
   says: [framework.errors_impl, tensorflow/__init__.py, tensorflow\__init__.py]
   source: TensorFlow, whose import can pass through JAX

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from .. import _frontend
+from .._backends import BACKENDS
 from .._calls import code_calls, memory
 from .._calls.call import Call
 from .._client import gpu_lease
 from .._diagnosis import engine, text
 from .._diagnosis.diagnosis import Evidence
 from .._installation import offer, plan, repairs, requirements
-from .._installation.facts import gpus, tensorflow_version
+from .._installation.facts import backend, gpus, has_backend, tensorflow_version
 from .._standalone import dependencies
 from .._stored import stored
 from ..errors import SafefitError
@@ -144,8 +145,8 @@ class _Examination:
             if probe.record.status != "ok" and stage == "driver":
                 yield self._failure("Driver", probe)
         yield from findings.hardware(facts)
-        if facts["has_tensorflow"]:
-            earlier = list(self._cuda(facts)) if gpus(facts) else []
+        if has_backend(facts):
+            earlier = list(self._cuda(facts)) if gpus(facts) and backend(facts) == "tensorflow" else []
             yield from earlier
             earlier += findings.hardware(facts)
             yield from (findings.following(earlier, one) for one in findings.once(self._training(facts)))
@@ -162,17 +163,22 @@ class _Examination:
 
     def _training(self, facts: dict[str, Any]) -> Iterator[Finding]:
         is_tensorflow_1 = (tensorflow_version(facts) or "").startswith("1.")
-        models = _MODELS[:3] if is_tensorflow_1 else _MODELS
-        answers, probe = self._probe("tensorflow", "GPU", *models)
+        models = _MODELS[:3] if is_tensorflow_1 or backend(facts) == "torch" else _MODELS
+        importing = f"Importing {BACKENDS[backend(facts)].title}"
+        answers, probe = self._probe(backend(facts), "GPU", *models)
         if "imported" not in answers:
-            yield self._failure("Importing TensorFlow", probe)
+            yield self._failure(importing, probe)
             return
         facts["imported"] = answers["imported"]
-        yield Finding("Importing TensorFlow", "ok", answers["imported"])
-        if "devices" in answers:
+        yield Finding(importing, "ok", answers["imported"])
+        if gpus(facts) and answers.get("is_cuda_build") is False:
+            yield findings.torch_without_cuda(facts)
+        elif "devices" in answers:
             evidence = Evidence(failed=False, gpu_present=True, gpu_used=False)
             skipped = engine.diagnose(text.blocks_of_file(Path(probe.run().log)), evidence, self._dialect)
-            yield from findings.devices(answers["devices"], has_gpu=bool(gpus(facts)), skipped=skipped)
+            yield from findings.devices(
+                answers["devices"], BACKENDS[backend(facts)].title, has_gpu=bool(gpus(facts)), skipped=skipped
+            )
         else:
             failure = self._failure("Devices", probe)
             yield failure
@@ -186,7 +192,7 @@ class _Examination:
         """One worker trains them all, and after a death a new one takes those that are left."""
         settings = {"device": "cpu"} if device == "CPU" else {}
         while models:
-            answers, probe = first or self._probe("tensorflow", device, *models, **settings)
+            answers, probe = first or self._probe(backend(self.facts), device, *models, **settings)
             first = None
             while models:
                 model = models.pop(0)

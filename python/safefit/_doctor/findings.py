@@ -11,6 +11,7 @@ from .._installation import plan, requirements
 from .._installation.facts import (
     TENSORFLOWS,
     Facts,
+    backend,
     driver_cuda,
     gpus,
     is_driver_too_old,
@@ -54,6 +55,9 @@ class Finding:
 def installation(facts: Facts, dialect: Dialect) -> Iterator[Finding]:
     python, system, packages = facts["python"], facts["system"], facts["packages"]
     yield Finding("Python", "ok", f"{python['version']} on {system['name']}, {python['path']}")
+    if backend(facts) != "tensorflow":
+        yield _other_backend(facts)
+        return
     if not facts["has_tensorflow"]:
         in_r = "Run `keras3::install_keras()`, or: " if dialect.name == "r" else "Run: "
         fix = f'{in_r}"{python["path"]}" -m pip install tensorflow'
@@ -74,6 +78,21 @@ def installation(facts: Facts, dialect: Dialect) -> Iterator[Finding]:
         yield Finding(
             "Plug-ins", "warn", "Without Metal, Apple's GPU is not used.", "gpu-not-used", _metal(facts)
         )
+
+
+def _other_backend(facts: Facts) -> Finding:
+    name, packages = backend(facts), facts["packages"]
+    if name not in packages:
+        message = f"Keras is set to use {name}, which is not installed in this Python."
+        return Finding("Backend", "fail", message, "python-environment", f"Run: {_pip(facts)} install {name}")
+    return Finding(
+        "Versions", "ok", ", ".join(f"{n} {packages[n]}" for n in (name, "keras", "numpy") if n in packages)
+    )
+
+
+def torch_without_cuda(facts: Facts) -> Finding:
+    fix = "Install its build for CUDA, with the command that pytorch.org gives for this system."
+    return Finding("CUDA", "fail", f"torch {facts['imported']} was built without CUDA.", "gpu-not-used", fix)
 
 
 def _pip(facts: Facts) -> str:
@@ -203,12 +222,14 @@ def _toolchain(facts: Facts, dialect: Dialect) -> Finding:
     return Finding("XLA tools", "warn", message, "xla-toolchain-missing", fix)
 
 
-def devices(listed: list[dict[str, str]], *, has_gpu: bool, skipped: Diagnosis | None) -> Iterator[Finding]:
+def devices(
+    listed: list[dict[str, str]], title: str, *, has_gpu: bool, skipped: Diagnosis | None
+) -> Iterator[Finding]:
     notes = []
     for device in listed:
         is_cpu = device["type"] == "XLA_CPU" or "type: CPU" in device["description"]
         notes.append(device["type"] + (" (which is the CPU, not a GPU)" if is_cpu else ""))
-    message = f"TensorFlow lists {', '.join(notes)}."
+    message = f"{title} lists {', '.join(notes)}."
     if any(device["type"] == "GPU" for device in listed):
         yield Finding("Devices", "ok", message)
     elif has_gpu and skipped:
@@ -230,7 +251,7 @@ def failure(
     advice = [step for step in diagnosis.advice if "doctor" not in step and cause == diagnosis.cause]
     said = " ".join([*diagnosis.evidence, error or ""])
     exact = _remove_plug_in(facts, diagnosis.cause, said) or _meet_requirements(facts, cause, said)
-    fix = exact or " ".join(advice) or "Install TensorFlow into a new, empty environment."
+    fix = exact or " ".join(advice) or f"Install {backend(facts)} into a new, empty environment."
     return Finding(check, "fail", "\n         ".join([f"{how}.{summary}", *lines]), cause, fix)
 
 
@@ -244,6 +265,7 @@ def _remove_plug_in(facts: Facts, cause: str, said: str) -> str | None:
 
 def _meet_requirements(facts: Facts, cause: str, said: str) -> str | None:
     chosen = misfits(facts, said) if cause in (*plan.OF_PACKAGES, "unknown") and "requires" in facts else []
+    chosen = chosen if backend(facts) == "tensorflow" else []
     if not chosen:
         return None
     found = ", ".join(f"{u.name} is {u.installed or 'missing'}" for u in chosen)

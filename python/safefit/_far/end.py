@@ -194,7 +194,7 @@ class End:
         holds_r = launch.command[:1] == ["Rscript"] or bool(launch.set_up and launch.set_up.r_packages)
         if holds_r:
             library = os.pathsep.join(filter(None, [str(self._scratch / "library"), env.get("R_LIBS")]))
-            env.update(R_LIBS=library, RETICULATE_PYTHON=sys.executable)
+            env.update(R_LIBS=library, RETICULATE_PYTHON=sys.executable, RETICULATE_USE_MANAGED_VENV="no")
             command = [
                 _rscript(library, with_safefit=not launch.is_script),
                 "--vanilla",

@@ -29,7 +29,7 @@ _TOO_LATE = (
 
 
 class _State:
-    is_kept_off = has_set_variable = has_limited_jax = False
+    is_kept_off = has_set_variable = False
     after_import: tuple[dict[str, Any], dict[str, str]] | None = None
 
 

@@ -18,6 +18,17 @@ def tensorflow_version(facts: Facts) -> str | None:
     return next((facts["packages"][name] for name in TENSORFLOWS if name in facts["packages"]), None)
 
 
+def backend(facts: Facts) -> str:
+    """The one that Keras would use."""
+    return str(facts["backend"]) if facts.get("backend") in ("jax", "torch") else "tensorflow"
+
+
+def has_backend(facts: Facts) -> bool:
+    return bool(
+        facts["has_tensorflow"] if backend(facts) == "tensorflow" else backend(facts) in facts["packages"]
+    )
+
+
 def release(facts: Facts) -> tuple[int, ...]:
     return requirements.version(tensorflow_version(facts) or "0")
 

@@ -46,7 +46,9 @@ def plan(facts: Facts, faults: Sequence[Fault], dialect: Dialect) -> list[Step]:
     if "packages" not in facts or not faults:
         return []
     by_hand = [Step("by-hand", text) for text in _variables(facts, faults)]
-    processor = _processor(facts, faults)
+    if known.backend(facts) != "tensorflow":  # The others bring their own CUDA.
+        return by_hand
+    processor = _processor(facts)
     if processor:
         return [Step("by-hand", processor)]
     steps = [*(() if by_hand else _environment(facts, faults)), *_gpu(facts, faults, dialect), *by_hand]
@@ -75,7 +77,7 @@ def _megabytes(names: Sequence[str]) -> int:
     return sum(_knowledge()["megabytes"].get(name, _knowledge()["megabytes"]["other"]) for name in names)
 
 
-def _processor(facts: Facts, faults: Sequence[Fault]) -> str | None:
+def _processor(facts: Facts) -> str | None:
     system = facts["system"]
     if system.get("is_translated"):
         return str(_knowledge()["by_hand"]["rosetta"])

@@ -104,6 +104,12 @@ class Adapter(abc.ABC):
     def set_python_generator(self, generator: Any) -> None:
         pass
 
+    def distribute(self, model: Any) -> None:
+        """As if it had been made in the scope of the worker's strategy."""
+        strategy = self.backend.strategy()
+        names = vars(model).keys() & {"_distribute_strategy", "_distribution_strategy"} if strategy else ()
+        vars(model).update(dict.fromkeys(names, strategy))
+
     def choose_again(self, model: Any) -> None:
         """Decide what the session decided without its GPU."""
 
@@ -149,7 +155,8 @@ def _has_parts(layer: Any) -> bool:
 
 
 def _configuration(layer: Any) -> str | None:
-    if not objects.is_keras_module(type(layer).__module__) or "Lambda" in type(layer).__name__:
+    holds_code = "Lambda" in type(layer).__name__ or "TorchModule" in type(layer).__name__
+    if holds_code or not objects.is_keras_module(type(layer).__module__):
         return None
     try:
         config = layer.get_config()

@@ -68,6 +68,16 @@ class Keras2(Adapter):
         # Older versions put them among the global ones.
         return getattr(getattr(self._registry(), "_THREAD_LOCAL_CUSTOM_OBJECTS", None), "__dict__", {})
 
+    def distribute(self, model: Any) -> None:
+        if self.backend.strategy() and any(
+            type(v).__name__ == "AutoCastVariable" for v in self.variables(model)
+        ):
+            raise ValueError(
+                "Under Keras 2, a model with mixed precision must be built where it is mirrored. "
+                "Build and fit it inside `safe_run()`, with the same settings."
+            )
+        super().distribute(model)
+
     def set_xla(self, model: Any, on: bool) -> bool | None:
         if not hasattr(model, "_jit_compile"):
             return None

@@ -1,4 +1,4 @@
-"""Keras 3, on TensorFlow or JAX."""
+"""Keras 3, on any of its backends."""
 
 from __future__ import annotations
 

@@ -63,8 +63,13 @@ def _local_attributes(cls: type) -> dict[str, Any]:
     return {**local, **(backend.local_attributes if backend else {})}
 
 
+@cached_by_class
+def _is_shell(cls: type) -> bool:
+    return _is_keras_object(cls) or any(backend.is_shell(cls) for backend in BACKENDS.values())
+
+
 def variable_name(variable: Any) -> str:
-    return str(getattr(variable, "path", None) or variable.name)
+    return str(getattr(variable, "path", None) or variable.name or "tensor")
 
 
 def reduce(obj: Any, left_behind: Any) -> Recipe | None:
@@ -78,13 +83,16 @@ def reduce(obj: Any, left_behind: Any) -> Recipe | None:
 
 
 class KerasRules(Rules):
-    libraries = (*_KERAS_MODULES, "tensorflow.")
+    libraries = (*_KERAS_MODULES, "tensorflow.", "torch.")
 
     def is_shell(self, cls: type) -> bool:
-        return _is_keras_object(cls)
+        return _is_shell(cls)
 
     def is_constant(self, cls: type) -> bool:
-        return cls.__module__.endswith(".object_identity") or cls.__module__.startswith("tensorflow.")
+        return cls.__module__.endswith(".object_identity") or cls.__module__.partition(".")[0] in (
+            "tensorflow",
+            "torch",
+        )
 
     def local_attributes(self, cls: type) -> dict[str, Any]:
         return _local_attributes(cls)

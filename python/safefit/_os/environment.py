@@ -17,7 +17,7 @@ LIBRARY_PATH = "PATH" if os.name == "nt" else "LD_LIBRARY_PATH"
 _READ_AT_START = (
     "TF_", "XLA_", "CUDA", "CUDNN", "CUBLAS", "NVIDIA_", "KERAS_", "JAX_", "OMP_", "KMP_", "MKL_",
     "ONEDNN_", "DNNL_", "OPENBLAS_", "HIP_", "ROC", "DML_", "LD_", "DYLD_", "PATH", "PYTHON",
-    "R_LIBS", "LANG", "LC_", "TZ", "HOME", "MALLOC_",
+    "TORCH", "R_LIBS", "LANG", "LC_", "TZ", "HOME", "MALLOC_",
 )  # fmt: skip
 # These change as a session goes on, and do not bear on a worker that is already running.
 _HARMLESS = ("PYTHONHASHSEED", "LANGUAGE", "LC_COLLATE")
@@ -73,7 +73,7 @@ def put_first(env: dict[str, str], libraries: Sequence[str], cuda_dir: str | Non
 def _choose_device(env: dict[str, str], device: str) -> None:
     if device == "cpu":
         env.update(dict.fromkeys((VISIBLE, "HIP_VISIBLE_DEVICES", "DML_VISIBLE_DEVICES"), "-1"))
-        env["JAX_PLATFORMS"] = "cpu"
+        env["JAX_PLATFORMS"] = env["KERAS_TORCH_DEVICE"] = "cpu"
     elif ":" in device:
         index = int(device.partition(":")[2])
         allowed = env[VISIBLE].split(",") if VISIBLE in env else range(index + 1)

@@ -23,11 +23,12 @@ def has_driver(env: Mapping[str, str]) -> bool:
 
 @functools.lru_cache(maxsize=None)
 def _has_cuda_on_windows() -> bool:
-    """TensorFlow dropped it after 2.10, and JAX never had it."""
+    """TensorFlow dropped it after 2.10, and JAX never had it. PyTorch's builds for it say so."""
     from importlib import metadata
 
     builds = (d for name in ("tensorflow", "tensorflow-gpu") for d in metadata.distributions(name=name))
-    return any(tuple(map(int, build.version.split(".")[:2])) < (2, 11) for build in builds)
+    has_torch = any("+cu" in build.version for build in metadata.distributions(name="torch"))
+    return has_torch or any(tuple(map(int, build.version.split(".")[:2])) < (2, 11) for build in builds)
 
 
 def is_hidden(env: Mapping[str, str]) -> bool:

@@ -58,7 +58,9 @@ def serve() -> int:
         with zipfile.ZipFile(io.BytesIO(sys.stdin.buffer.read(int(sys.stdin.buffer.readline())))) as code:
             code.extractall(scratch)
         (launch,) = glob.glob(os.path.join(glob.escape(scratch), "**", "_launch.py"), recursive=True)
-        path = [os.path.join(scratch, "site-packages")]  # Under another name, it would pass for the user's code.
+        path = [
+            os.path.join(scratch, "site-packages")
+        ]  # Under another name, it would pass for the user's code.
         if not (importlib.util.find_spec("psutil") or os.path.isdir(os.path.join(path[0], "psutil"))):
             script = [sys.executable, os.path.join(os.path.dirname(launch), "_standalone", "dependencies.py")]
             if subprocess.call([*script, "fetch", shutil.which("uv") or ""], stdout=2):

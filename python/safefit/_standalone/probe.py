@@ -113,6 +113,10 @@ def _sites() -> List[str]:
     return [folder for folder in sys.path if folder.endswith("-packages") and os.path.isdir(folder)]
 
 
+def _keras_file() -> str:
+    return os.path.join(os.environ.get("KERAS_HOME") or os.path.expanduser("~/.keras"), "keras.json")
+
+
 def _is_translated() -> bool:
     command = ["/usr/sbin/sysctl", "-in", "sysctl.proc_translated"]
     return sys.platform == "darwin" and subprocess.run(command, stdout=subprocess.PIPE).stdout.strip() == b"1"
@@ -165,6 +169,10 @@ def system() -> None:
     metadata = _installed("METADATA")
     answer("requires", {name: re.findall(r"(?m)^Requires-Dist: (.*)", metadata[name]) for name in metadata})
     answer("plug_ins", _plug_ins())
+    configured = re.search(r'"backend": *"(\w+)"', _read(glob.escape(_keras_file())))
+    answer(
+        "backend", os.environ.get("KERAS_BACKEND") or (configured.group(1) if configured else "tensorflow")
+    )
     answer("has_tensorflow", folder is not None)
     if folder is None:
         return
@@ -249,15 +257,16 @@ def opencl() -> None:
     answer("opencl", found)
 
 
-def _train(tf: Any, kind: str) -> None:
-    numpy, layers = importlib.import_module("numpy"), tf.keras.layers
+def _train(keras: Any, kind: str) -> None:
+    numpy, layers = importlib.import_module("numpy"), keras.layers
     first = {"convolutional": layers.Conv2D(2, 2), "recurrent": layers.LSTM(2)}.get(kind, layers.Dense(2))
     x = numpy.ones({"convolutional": (4, 3, 3, 1), "recurrent": (4, 3, 3)}.get(kind, (4, 3)), "float32")
-    model = tf.keras.Sequential([first, layers.Flatten(), layers.Dense(2, "tanh")])
+    model = keras.Sequential([first, layers.Flatten(), layers.Dense(2, "tanh")])
     has_switch = "jit_compile" in inspect.signature(model.compile).parameters
     model.compile("sgd", "mse", **({"jit_compile": kind == "XLA"} if has_switch else {}))
     model.fit(x, numpy.zeros((4, 2), "float32"), batch_size=4, verbose=0)
     if kind == "XLA" and not has_switch:
+        tf = sys.modules["tensorflow"]
         accepted = inspect.signature(tf.function).parameters
         switch = "jit_compile" if "jit_compile" in accepted else "experimental_compile"
         tf.function(model, **{switch: True})(x).numpy()
@@ -269,7 +278,27 @@ def tensorflow(device: str, *kinds: str) -> None:
     listed = importlib.import_module("tensorflow.python.client.device_lib").list_local_devices()
     answer("devices", [{"type": d.device_type, "description": d.physical_device_desc} for d in listed])
     for kind in kinds if device in (d.device_type for d in listed) else ():
-        _train(tf, kind)
+        _train(tf.keras, kind)
+        answer(kind, True)
+
+
+def torch(device: str, *kinds: str) -> None:
+    module = importlib.import_module("torch")
+    answer("imported", module.__version__)
+    answer("is_cuda_build", bool(module.version.cuda or module.version.hip))
+    _train_on(module.cuda.is_available() or module.backends.mps.is_available(), device, kinds)
+
+
+def jax(device: str, *kinds: str) -> None:
+    module = importlib.import_module("jax")
+    answer("imported", module.__version__)
+    _train_on(module.default_backend() != "cpu", device, kinds)
+
+
+def _train_on(has_gpu: bool, device: str, kinds: Any) -> None:
+    answer("devices", [{"type": kind, "description": ""} for kind in ["CPU"] + ["GPU"] * has_gpu])
+    for kind in kinds if has_gpu or device == "CPU" else ():
+        _train(importlib.import_module("keras"), kind)
         answer(kind, True)
 
 
@@ -292,6 +321,8 @@ def first_use(request_file: str) -> None:
         if backend == "jax":
             sys.modules["jax"].devices()
             float(importlib.import_module("jax.numpy").ones(2).sum())
+        elif backend == "torch":
+            float(sys.modules["torch"].ones(2, 2).mm(sys.modules["torch"].ones(2, 2)).sum())
         elif backend == "tensorflow":
             tf = sys.modules["tensorflow"]
             if tf.config.experimental.list_physical_devices("GPU") and request["off_gpu"]:

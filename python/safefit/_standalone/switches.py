@@ -11,6 +11,7 @@ import sys
 from typing import Any, Callable, Dict, List, Optional
 
 MEGABYTE = 1024 * 1024
+OWN_STRATEGY = "_safefit_made_it"
 _MLIR_BRIDGE_ENABLED = 1
 _BY_VARIABLE = {
     "cudnn_autotune": "TF_CUDNN_USE_AUTOTUNE",
@@ -89,7 +90,7 @@ class Switches:
             self._read_onednn()
         self._configure_sessions()
         if self._version() < (2, 0):
-            for name in {"tf32", "deterministic"} & set(self.asked):
+            for name in {"tf32", "deterministic", "strategy"} & set(self.asked):
                 self.cannot(name, "TensorFlow {} has no such switch".format(tf.__version__))
             return
         for name in ("threads", "mlir", "grappler", "xla", "tf32", "deterministic", "gpu_memory"):
@@ -101,6 +102,21 @@ class Switches:
         if self.asked.get("device") == "cpu":
             # Plug-ins such as Metal ignore the environment variables that hide GPUs.
             tf.config.experimental.set_visible_devices([], "GPU")
+        if "strategy" in self.asked:  # Last, since it starts the devices.
+            self._set_strategy(self.asked["strategy"])
+
+    def _set_strategy(self, name: str) -> None:
+        """The process stays in its scope for life."""
+        distribute, listing = self.tf.distribute, self.tf.config.list_logical_devices
+        if name == "mirrored":
+            strategy = distribute.MirroredStrategy(
+                [device.name for device in listing("GPU") or listing("CPU")]
+            )
+            vars(strategy)[OWN_STRATEGY] = True
+            distribute.experimental_set_strategy(strategy)
+            if strategy.num_replicas_in_sync == 1:
+                self.problems.append('`strategy = "mirrored"` found only one device to train on.')
+        self.in_effect["strategy"] = "mirrored" if distribute.has_strategy() else "default"
 
     def find_device(self) -> str:
         if self._version() < (2, 0):
@@ -112,6 +128,8 @@ class Switches:
         if gpus and hasattr(self.tf.config.experimental, "get_device_details"):
             name = self.tf.config.experimental.get_device_details(gpus[0]).get("device_name")
             self.device = "GPU ({})".format(name) if name else "GPU"
+        if self.in_effect.get("strategy") == "mirrored" and len(gpus) > 1:
+            self.device = "{} GPUs".format(len(gpus))
         self.in_effect["device"] = "gpu" if gpus else "cpu"
         return self.device
 

@@ -28,7 +28,8 @@ def note(adapter: Adapter, model: Any, description: Mapping[str, Any], record: R
         was_lost = name in known and known[name].seed is now.seed and not record.reused
         if was_lost or adapter.backend.counts_draws(getattr(model, name)):
             reason = exactness.LOST_COUNTER
-    earlier = known.get("train_function") if record.kind == "fit" and not model.run_eagerly else None
+    is_traced = not (model.run_eagerly or adapter.backend.is_eager)
+    earlier = known.get("train_function") if record.kind == "fit" and is_traced else None
     if earlier and len(earlier.layers) == len(now.layers) and earlier.layers != now.layers:
         reason = exactness.NOT_COMPILED
     known.update(dict.fromkeys(record.draws, now))

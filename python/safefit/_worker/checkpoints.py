@@ -122,6 +122,10 @@ class Checkpoints:
             self._copy.model.train_function
         ):
             self._link.doubt("the model draws random numbers whose state TensorFlow does not give out")
+        if self._copy.resumed and any(
+            map(self._copy.adapter.backend.differs_by_replica, self._copy.mirror.variables.values())
+        ):
+            self._link.doubt("each device keeps its own batch statistics, and a checkpoint holds their mean")
 
     def _save(self, epoch: int, logs: Any = None) -> None:
         started = time.monotonic()

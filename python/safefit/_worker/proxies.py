@@ -46,7 +46,8 @@ class Session:
         model = self.copy.model
         # A traced step reads no attributes, so after the first batch only variables can matter.
         self._batch_hooks += "batch" in name
-        look = "batch" not in name or self._batch_hooks <= 2 * len(self.copy.callbacks) or model.run_eagerly
+        is_eager = model.run_eagerly or self.copy.adapter.backend.is_eager
+        look = "batch" not in name or self._batch_hooks <= 2 * len(self.copy.callbacks) or is_eager
         flags = {flag: getattr(model, flag, False) for flag in _STOP_FLAGS}
         payload, is_resumed = pickle.dumps((logs, flags, proxy.params), 5), self.copy.resumed is not None
         new_logs, new_flags = self.ask(

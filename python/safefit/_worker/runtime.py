@@ -69,6 +69,7 @@ class Runtime:
     def _apply_settings(self, model: Any) -> None:
         settings, switches = self.settings, self._switches
         switches.problems[:] = [p for p in switches.problems if "cannot compile this model" not in p]
+        self.adapter.distribute(model)
         self.adapter.choose_again(model)
         if "xla" in settings:
             is_on = self.adapter.set_xla(model, settings["xla"])

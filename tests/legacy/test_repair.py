@@ -167,3 +167,27 @@ def test_recovery_tries_the_installed_wheels_before_it_gives_up_the_gpu(unseen_w
     planned = safefit("repair", own, "--dry-run", **env)["plan"]
     assert (planned[0]["kind"], planned[0]["megabytes"]) == ("point", 0)
     assert not any("cublas" in line for step in planned for line in step["install"])
+
+
+def test_a_far_side_with_no_fitting_python_is_refused_by_name_and_then_gets_one(empty, tmp_path):
+    """It has a bare Python 3.11, and the session has TensorFlow 2.15."""
+    far = ["env", f"PATH={empty.parent}:/usr/bin:/bin", f"XDG_CACHE_HOME={tmp_path}/far"]
+    code = f"""if True:
+        import numpy as np, safefit, tensorflow as tf
+        worker = safefit.safe_worker(command={far})
+        model = tf.keras.Sequential([tf.keras.layers.Dense(1)])
+        model.compile("sgd", "mse")
+        control = safefit.Control(worker=worker)
+        def train():
+            safefit.safe_fit(model, np.ones((8, 2)), np.ones(8), verbose=0, control=control)
+        try:
+            train()
+        except safefit.SafefitError as error:
+            print(error)
+        print("repaired:", safefit.repair(worker=worker, ask=False).ok)
+        train()
+        print("trained:", safefit.safe_last_run().status)
+    """
+    done = run([python("tf2.15"), "-c", code], PYTHONPATH=str(REPOSITORY / "python"))
+    for words in ("Keras is missing there, and 2.15.0 here", "repaired: True", "trained: ok"):
+        assert words in done.stdout, done.stdout + done.stderr

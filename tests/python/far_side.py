@@ -121,9 +121,8 @@ if __name__ == "__main__" and sys.argv[1] == "delay":
     threading.Thread(target=_delay, args=(lambda size: os.read(0, size), line.sendall, wait)).start()
     _delay(line.recv, lambda data: (sys.stdout.buffer.write(data), sys.stdout.flush()), wait)
 elif __name__ == "__main__":
-    if obstacle():
-        sys.exit(obstacle())
-    server = FarSide(Path(sys.argv[2]))
-    print("ready", flush=True)
-    sys.stdin.read()
-    server.stop()
+    server = None if obstacle() else FarSide(Path(sys.argv[2]))
+    os.write(1, b"ready\n" if server else b"impossible\n")
+    if server:
+        sys.stdin.read()
+        server.stop()

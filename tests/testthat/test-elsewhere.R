@@ -14,7 +14,9 @@ local_far_side <- function(frame = parent.frame()) {
     frame
   )
   server$poll_io(30000)
-  testthat::skip_if_not(identical(server$read_output_lines(1), "ready"), "needs sshd and mount namespaces")
+  answer <- server$read_output_lines(1)
+  testthat::skip_if(identical(answer, "impossible"), "needs sshd and mount namespaces")
+  stopifnot(identical(answer, "ready"))
   withr::local_path(file.path(folder, "bin"), .local_envir = frame)
   withr::local_dir(file.path(folder, "home"), .local_envir = frame)
   folder

@@ -67,7 +67,7 @@ class Wire:
         self.silence = 0
 
     def send(self, frame: Any) -> None:
-        data = pickle.dumps(frame, 5)
+        data = pickle.dumps(frame, 5) + b"\n"  # `srun` passes on whole lines only.
         with self._lock:
             self._writer.write(data)
             self._writer.flush()
@@ -94,6 +94,7 @@ class Wire:
         while True:
             try:
                 frame = pickle.load(_Counting(self, self._reader))
+                self._reader.read(1)
             except (EOFError, OSError, pickle.UnpicklingError):
                 return
             if not isinstance(frame, Beat):

@@ -64,6 +64,12 @@ def test_wsl_is_given_its_documented_arguments_and_its_utf_16_is_read(tmp_path, 
         run_on(wsl="Debian")
 
 
+def test_a_command_may_pass_on_whole_lines_only(tmp_path):
+    by_line = "import sys\nfor line in sys.stdin.buffer: sys.stdout.buffer.write(line); sys.stdout.flush()"
+    prefix = program(tmp_path, "srun", f'"$@" | {sys.executable} -c {shlex.quote(by_line)}')
+    assert run_on(command=[prefix], python=sys.executable) == sys.prefix
+
+
 def test_another_python_is_used_if_it_fits_and_refused_by_name_if_not(tmp_path):
     for name, options in (("fits", ["--system-site-packages"]), ("bare", [])):
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", *options, tmp_path / name], check=True)

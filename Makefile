@@ -6,7 +6,7 @@ export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
 export RETICULATE_PYTHON := $(ENV)/bin/python
 
 .PHONY: example install test test-all test-python test-r lint check test-install test-legacy test-report-000 test-repair test-torch \
-	report-000-table rstudio bench docs
+	report-000-table rstudio bench docs manual test-manual site
 
 example: install
 	Rscript inst/examples/iris.R
@@ -75,6 +75,18 @@ rstudio:
 bench: install
 	Rscript tools/bench/run.R $(ONLY)
 	PYTHONPATH=python python tools/bench/diagnosis.py
+
+test-manual: install
+	tools/legacy-stack tf2.6 gpu
+	tools/manual/run check
+
+manual: install
+	tools/legacy-stack tf2.6 gpu
+	tools/manual/run write
+	Rscript tools/manual/plot-speed.R
+
+site: install
+	Rscript tools/manual/site.R
 
 docs: $(ENV)/.built
 	Rscript -e 'roxygen2::roxygenise(load_code = "source")'

@@ -12,9 +12,10 @@
 #' * `$cancel()`: stop it, and keep the training done so far for `$result()`.
 #' * `$result(overwrite = FALSE)`: wait, update the model and return the history. It refuses to
 #'   overwrite a model that has changed since the fit started.
-#' @examples
-#' \dontrun{
-#' job <- safe_fit_bg(model, x, y, epochs = 100)
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' source(system.file("examples", "iris-model.R", package = "safefit"))
+#' job <- safe_fit_bg(new_model(), x, y, epochs = 50)
 #' job
 #' history <- job$result()
 #' }

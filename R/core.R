@@ -8,6 +8,7 @@ python_is_running <- function() {
 bridge <- function() {
   if (is.null(the$bridge)) {
     follow_keras()
+    tell_python_of_cache()
     dependencies <- reticulate::import("runpy")$run_path(dependencies_script())
   }
   update_executable()

@@ -11,8 +11,8 @@
 #' @return A list with `cause`, `confidence`, `summary`, the lines that are `evidence`, the alarming
 #'   lines that are `harmless`, `suspects`, `advice`, the settings that are possible `remedies`, and
 #'   a `caution` about what those may hide.
-#' @examples
-#' \dontrun{
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
 #' tf_diagnose("Could not load library cudnn_ops_infer64_8.dll. Error code 126")
 #' }
 #' @export

@@ -9,9 +9,10 @@
 #' @param worker A place from [safe_worker()], to check that instead.
 #' @return A list with `ok`, and `findings`: a data frame of `check`, `status` (`"ok"`, `"warn"` or
 #'   `"fail"`), `message`, `cause` and `fix`. Its `advice` offers [tf_repair()] where that can help.
-#' @examples
-#' \dontrun{
-#' tf_doctor()
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' checkup <- tf_doctor()
+#' checkup$ok
 #' }
 #' @export
 tf_doctor <- function(python = NULL, worker = NULL) {

@@ -27,11 +27,13 @@
 #' @return What `fit()`, `predict()` or `evaluate()` returns. For a model from
 #'   `reticulate::import()`, the history is a list of `params` and `metrics` with a `plot()` method.
 #' @seealso [safe_last_run()], [safe_mode()]
-#' @examples
-#' \dontrun{
-#' history <- safe_fit(model, x, y, epochs = 10, validation_split = 0.2)
-#' plot(history)
-#' safe_predict(model, x, settings = tf_settings(device = "cpu"))
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' source(system.file("examples", "iris-model.R", package = "safefit"))
+#' model <- new_model()
+#' history <- safe_fit(model, x, y, epochs = 3, validation_split = 0.2, verbose = 2)
+#' safe_evaluate(model, x, y, verbose = 0)
+#' head(safe_predict(model, x, verbose = 0))
 #' }
 #' @export
 safe_fit <- function(model, ..., settings = tf_settings(), control = safe_control()) {

@@ -1,6 +1,16 @@
 #' safefit: train Keras models without losing the R session
 #'
-#' Start with [safe_fit()], or with [safe_mode()] when another package calls Keras for you.
+#' [safe_fit()] is `fit()` in a separate process, the *worker*. When TensorFlow crashes, only the worker
+#' ends. Start with `vignette("safefit")`; `browseVignettes("safefit")` lists the whole manual.
+#'
+#' @section From a crash to a trained model:
+#' 1. Put `library(safefit)` beside `library(keras3)`, and write `safe_fit()` for `fit()`. If another
+#'    package calls Keras for you, call [safe_mode()] instead.
+#' 2. Run it again. A crash is now a message that names its cause, and training goes on where it can.
+#' 3. If the message offers [tf_repair()], run that, and train again. [tf_doctor()] checks the
+#'    installation at any time.
+#'
+#' `vignette("aborted")` walks through one such crash.
 #'
 #' @section The GPU is the worker's:
 #' TensorFlow takes nearly all GPU memory in the first process that uses it, and a broken driver can
@@ -12,7 +22,7 @@
 #' `safefit::` alone changes nothing until [safe_mode()].
 #'
 #' @section The session is guarded:
-#' While safefit is attached, or safe mode is on, TensorFlow, Keras and JAX are imported only after a
+#' While safefit is attached, or safe mode is on, Keras and its backends are imported only after a
 #' separate process has survived that. If it dies you get a `safefit_crash` error, and can try again
 #' once the cause is gone. If the session dies all the same, the next `library(safefit)` says why, and
 #' [tf_diagnose()] says what to do.

@@ -46,18 +46,9 @@ has_core <- function() {
   !is.null(the$bridge)
 }
 
-# The core's dependencies.py finds the same one.
-cache_folder <- function() {
-  if (.Platform$OS.type == "windows") {
-    return(file.path(Sys.getenv("LOCALAPPDATA"), "safefit"))
-  }
-  default <- if (Sys.info()[["sysname"]] == "Darwin") "~/Library/Caches" else "~/.cache"
-  file.path(c(Filter(nzchar, Sys.getenv("XDG_CACHE_HOME")), default)[[1]], "safefit")
-}
-
 # The core has worded it already, so attaching needs no Python.
 announce_death <- function() {
-  notices <- file.path(dir(file.path(cache_folder(), "sessions"), full.names = TRUE), "notice-r.txt")
+  notices <- file.path(dir(file.path(c(cache_folder(), cache_folder_of_python()), "sessions"), full.names = TRUE), "notice-r.txt")
   notices <- notices[file.exists(notices)]
   if (length(notices) && Sys.getenv("SAFEFIT_GUARD") != "off") {
     latest <- notices[[which.max(file.mtime(notices))]]

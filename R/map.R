@@ -5,7 +5,7 @@
 #' and TensorFlow. Otherwise they run here, one at a time. One run's crash costs no other.
 #'
 #' Each run gets its own seed for R, Python and Keras, drawn from R's generator, so `set.seed()`
-#' makes the whole map repeatable. Runs take turns in a warm worker, which is put back as it was
+#' makes the whole map repeatable. Runs take turns in one worker, which is put back as it was
 #' between them. Daemons on one machine share its cores equally, and each GPU goes
 #' to one run at a time; a run that finds none free uses the CPU.
 #'
@@ -21,13 +21,14 @@
 #' @inheritParams safe_fit
 #' @return A data frame with a row for each run: `status`, `cause`, `error`, `seconds`, `seed`,
 #'   `skipped`, `log`, and the list columns `value` and `diagnosis`.
-#' @examples
-#' \dontrun{
-#' mirai::daemons(2)
-#' runs <- safe_map(expand.grid(units = c(8, 16), rate = c(0.1, 0.01)), function(units, rate) {
-#'   model <- build_model(units, rate)
-#'   list(model = model, history = fit(model, x, y, verbose = 0))
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' source(system.file("examples", "iris-model.R", package = "safefit"))
+#' runs <- safe_map(c(4, 16), function(units) {
+#'   history <- new_model(units)$fit(x, y, epochs = 5L, verbose = 0L)
+#'   min(unlist(history$history$loss))
 #' })
+#' runs
 #' }
 #' @export
 safe_map <- function(.x, .f, ..., settings = tf_settings(), control = safe_control()) {

@@ -17,13 +17,14 @@
 #' @param ... Must be empty: all arguments are named.
 #' @param device `"auto"`, `"cpu"`, `"gpu"`, or one GPU such as `"gpu:0"`. Asking for a GPU is an
 #'   error when none is usable.
-#' @param mlir Whether MLIR's graph pass runs.
-#' @param grappler `FALSE` to turn off the graph optimizer, or passes by name, such as
+#' @param mlir Whether MLIR, an optional rewriter of the model's computation, runs.
+#' @param grappler `FALSE` to turn off Grappler, which rewrites a model to run faster, or its
+#'   single rewrites by name, such as
 #'   `list(remapping = FALSE)`.
-#' @param xla Whether the model is compiled with XLA, whatever `compile()` chose.
-#' @param onednn Whether CPU operations use oneDNN.
+#' @param xla Whether XLA compiles the model to machine code, whatever `compile()` chose.
+#' @param onednn Whether CPU operations use oneDNN, Intel's maths library.
 #' @param gpu_memory `"growth"` to take memory as it is needed, or a limit such as `"4GB"`.
-#' @param cudnn_autotune Whether cuDNN times its algorithms to choose one.
+#' @param cudnn_autotune Whether cuDNN, NVIDIA's library for convolutions, times its algorithms to choose one.
 #' @param tf32 Whether recent GPUs may multiply matrices at reduced precision.
 #' @param deterministic Whether operations must give the same bits on every run.
 #' @param launch_blocking Whether each GPU operation is waited for, so that a fault shows where it
@@ -37,9 +38,11 @@
 #'   tries this by itself.
 #' @param strategy `"mirrored"` splits each batch among all of the worker's GPUs. `"default"` uses one.
 #' @return The validated settings. Validating them starts Python, so attach your Keras package first.
-#' @examples
-#' \dontrun{
-#' tf_settings(device = "cpu", mlir = FALSE, grappler = list(remapping = FALSE))
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' source(system.file("examples", "iris-model.R", package = "safefit"))
+#' safe_fit(new_model(), x, y, verbose = 0, settings = tf_settings(device = "cpu", threads = 1))
+#' safe_last_run()$settings$in_effect
 #' }
 #' @export
 tf_settings <- function(..., device = NULL, mlir = NULL, grappler = NULL, xla = NULL, onednn = NULL,
@@ -68,8 +71,8 @@ tf_settings <- function(..., device = NULL, mlir = NULL, grappler = NULL, xla = 
 #'   in your cache folder, and is pruned.
 #' @param worker Where the worker runs: see [safe_worker()].
 #' @return The validated options.
-#' @examples
-#' \dontrun{
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
 #' safe_control(on_crash = "stop", timeout = "2 hours", memory_limit = "8GB")
 #' }
 #' @export

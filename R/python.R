@@ -127,3 +127,12 @@ answer_apart <- function(args) {
   if (!is.null(require_keras)) require_keras(extra_packages = FALSE)
   saveRDS(get(args[[2]])(), args[[3]])
 }
+
+# For the help pages' examples. Nothing is installed to find out, unless someone is there to see it.
+has_tensorflow <- function() {
+  if (!(interactive() || is_python_chosen())) {
+    return(FALSE)
+  }
+  follow_keras()
+  tryCatch(!is.null(reticulate::import("importlib.util")$find_spec("tensorflow")), error = function(error) FALSE)
+}

@@ -13,8 +13,8 @@
 #' @param dry_run Whether only to show the plan.
 #' @return Invisibly, a list with the `plan` (a data frame of `kind`, `summary` and `megabytes`), the `python` to
 #'   use, the doctor's `findings` for it, `ok`, and the names of the checks that were `mended`.
-#' @examples
-#' \dontrun{
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
 #' tf_repair(dry_run = TRUE)
 #' }
 #' @export

@@ -6,11 +6,20 @@
 #' Where the model holds R code, the packages that were attached are attached again, and the globals
 #' that the code uses are restored.
 #'
-#' @param run A run from [safe_last_run()] or from an error's `$run`, or its directory.
+#' @param run A run from [safe_last_run()] or from an error's `$run`, or its directory or that
+#'   directory's name.
 #' @param ... `callbacks`, `x` or `validation_data`, where those were R callbacks or generators.
 #'   They lived in the old session, and must be given again.
 #' @param settings,control Changes to those that the run was started with.
 #' @return A list of the trained `model` and its whole `history`.
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' source(system.file("examples", "iris-model.R", package = "safefit"))
+#' model <- new_model()
+#' try(safe_fit(model, x, y, epochs = 2000, verbose = 0, control = safe_control(timeout = 2)))
+#' done <- safe_resume(control = safe_control(timeout = Inf))
+#' done$history
+#' }
 #' @export
 safe_resume <- function(run = safe_last_run(), ..., settings = tf_settings(), control = safe_control()) {
   options <- as_options(settings, control)
@@ -54,13 +63,19 @@ run_folder <- function(run, call = rlang::caller_env()) {
 #'
 #' @param run A run, an error that has one, or its directory. By default, what [tf_diagnose()] explains:
 #'   the last run, or the last session that died.
-#' @param file Where to write it. By default it is printed.
+#' @param file Where to write it. By default it is printed, and opened in RStudio's Viewer.
 #' @return The text, invisibly.
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' try(safe_run(function() reticulate::import("os")$abort()))
+#' safe_report(file = tempfile(fileext = ".md"))
+#' }
 #' @export
 safe_report <- function(run = NULL, file = NULL) {
   report <- tool("report", run_folder(run), if (!is.null(file)) expand_path(file))
   if (is.null(file)) {
     cat(report)
+    show_in_viewer(report)
   }
   invisible(report)
 }

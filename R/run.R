@@ -12,10 +12,12 @@
 #' @inheritParams safe_fit
 #' @return The function's value. For a script, its record invisibly: see [safe_last_run()].
 #'   An error in the function is the `$parent` of a `safefit_job_error`.
-#' @examples
-#' \dontrun{
-#' safe_run(function(n) tensorflow::tf$ones(n)$numpy(), list(3L))
-#' safe_run("train.R", settings = tf_settings(mlir = FALSE))
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' safe_run(function(n) sum(seq_len(n)), list(10))
+#'
+#' # A crash ends only the worker.
+#' try(safe_run(function() reticulate::import("os")$abort()))
 #' }
 #' @export
 safe_run <- function(what, args = list(), settings = tf_settings(), control = safe_control()) {

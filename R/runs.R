@@ -11,6 +11,13 @@
 #' * `log` and `dir`: paths.
 #'
 #' `plot()` shows the loss, with each crash marked.
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' source(system.file("examples", "iris-model.R", package = "safefit"))
+#' safe_fit(new_model(), x, y, epochs = 3, verbose = 0)
+#' safe_last_run()
+#' plot(safe_last_run())
+#' }
 #' @export
 safe_last_run <- function() {
   if (!is.null(the$bridge)) as_run(core("last_run"))
@@ -18,11 +25,14 @@ safe_last_run <- function() {
 
 #' End idle workers
 #'
-#' A worker stays warm for five minutes after a call (or for the environment variable
-#' `SAFEFIT_IDLE_TIMEOUT`), and keeps its GPU memory meanwhile. This ends it now, and forgets any
+#' A worker waits for five minutes after a call, so that the next starts at once
+#' (the environment variable `SAFEFIT_IDLE_TIMEOUT` changes that). It keeps its GPU memory meanwhile.
+#' This ends it now, and forgets any
 #' setting that recovery has kept for the session. Runs in the background go on.
 #'
 #' @return The number of workers ended, invisibly.
+#' @examples
+#' safe_stop_workers()
 #' @export
 safe_stop_workers <- function() {
   invisible(if (is.null(the$bridge)) 0L else core("stop_workers"))
@@ -75,7 +85,7 @@ print.safefit_run <- function(x, ...) {
     cat("Cause: ", x$diagnosis$summary, "\n", sep = "")
   }
   if (!x$exact) {
-    cat("Not an exact resume: ", x$inexact_because, ".\n", sep = "")
+    cat("May differ from plain Keras: ", x$inexact_because, ".\n", sep = "")
   }
   cat("Log: ", x$log, "\n", sep = "")
   invisible(x)

@@ -9,10 +9,12 @@
 #' @inheritParams safe_fit
 #' @return `safe_mode()` invisibly returns whether it was on before. `with_safe_mode()` returns the
 #'   value of `code`.
-#' @examples
-#' \dontrun{
-#' safe_mode()
-#' with_safe_mode(fit(workflow, data), settings = tf_settings(device = "cpu"))
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' source(system.file("examples", "iris-model.R", package = "safefit"))
+#' model <- new_model()
+#' history <- with_safe_mode(model$fit(x, y, verbose = 0L))
+#' safe_last_run()
 #' }
 #' @export
 safe_mode <- function(on = TRUE, settings = tf_settings(), control = safe_control()) {

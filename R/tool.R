@@ -68,7 +68,7 @@ run_python <- function(python, args, ...) {
     env <- c(env, before("LD_LIBRARY_PATH", file.path(dirname(home), "lib")))
   }
   processx::run(
-    python, args, error_on_status = FALSE, env = c("current", env), encoding = "UTF-8",
-    windows_hide_window = TRUE, ...
+    python, args, error_on_status = FALSE, env = c("current", env, SAFEFIT_CACHE = cache_folder()),
+    encoding = "UTF-8", windows_hide_window = TRUE, ...
   )
 }

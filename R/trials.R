@@ -9,10 +9,11 @@
 #' @param settings,control What every trial starts from.
 #' @return A list with `cures` (settings that each list only what they change, least switched off
 #'   first), `no_difference`, `crashes`, `intermittent`, `trials` and `diagnosis`.
-#' @examples
-#' \dontrun{
-#' found <- tf_bisect(model, x, y, epochs = 2)
-#' safe_fit(model, x, y, epochs = 50, settings = found$cures[[1]])
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' source(system.file("examples", "iris-model.R", package = "safefit"))
+#' found <- tf_bisect(new_model(), x, y, epochs = 1)
+#' found # After a crash, pass `found$cures[[1]]` as `settings`.
 #' }
 #' @export
 tf_bisect <- function(what, ..., settings = tf_settings(), control = safe_control()) {
@@ -35,10 +36,11 @@ tf_bisect <- function(what, ..., settings = tf_settings(), control = safe_contro
 #'   `steps_per_execution`, on the GPU if there is one.
 #' @return A list with `results`, a data frame whose times are in seconds, and `fastest`, the
 #'   settings of the quickest candidate that finished and agrees. It has a `plot()` method.
-#' @examples
-#' \dontrun{
-#' compared <- tf_compare(model, x, y)
-#' safe_fit(model, x, y, epochs = 50, settings = compared$fastest)
+#' @examplesIf safefit:::has_tensorflow()
+#' \donttest{
+#' source(system.file("examples", "iris-model.R", package = "safefit"))
+#' compared <- tf_compare(new_model(), x, y, candidates = list(tf_settings(xla = TRUE)))
+#' compared$fastest
 #' }
 #' @export
 tf_compare <- function(what, ..., candidates = NULL, settings = tf_settings(), control = safe_control()) {

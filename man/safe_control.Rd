@@ -44,7 +44,9 @@ The validated options.
 Times are in seconds, or text such as \code{"10 min"}. \code{NULL} means not given.
 }
 \examples{
-\dontrun{
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
 safe_control(on_crash = "stop", timeout = "2 hours", memory_limit = "8GB")
 }
+\dontshow{\}) # examplesIf}
 }

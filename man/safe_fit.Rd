@@ -52,11 +52,15 @@ raises the warning \code{safefit_recovered}.
 }
 
 \examples{
-\dontrun{
-history <- safe_fit(model, x, y, epochs = 10, validation_split = 0.2)
-plot(history)
-safe_predict(model, x, settings = tf_settings(device = "cpu"))
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+source(system.file("examples", "iris-model.R", package = "safefit"))
+model <- new_model()
+history <- safe_fit(model, x, y, epochs = 3, validation_split = 0.2, verbose = 2)
+safe_evaluate(model, x, y, verbose = 0)
+head(safe_predict(model, x, verbose = 0))
 }
+\dontshow{\}) # examplesIf}
 }
 \seealso{
 \code{\link[=safe_last_run]{safe_last_run()}}, \code{\link[=safe_mode]{safe_mode()}}

@@ -34,9 +34,12 @@ R callbacks and generators need the session, and are refused. The fit ends with 
 \code{\link[=safe_resume]{safe_resume()}} can then carry it on.
 }
 \examples{
-\dontrun{
-job <- safe_fit_bg(model, x, y, epochs = 100)
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+source(system.file("examples", "iris-model.R", package = "safefit"))
+job <- safe_fit_bg(new_model(), x, y, epochs = 50)
 job
 history <- job$result()
 }
+\dontshow{\}) # examplesIf}
 }

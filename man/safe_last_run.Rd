@@ -24,3 +24,13 @@ safe_last_run()
 \description{
 The record of the last run
 }
+\examples{
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+source(system.file("examples", "iris-model.R", package = "safefit"))
+safe_fit(new_model(), x, y, epochs = 3, verbose = 0)
+safe_last_run()
+plot(safe_last_run())
+}
+\dontshow{\}) # examplesIf}
+}

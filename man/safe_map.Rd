@@ -29,7 +29,7 @@ and TensorFlow. Otherwise they run here, one at a time. One run's crash costs no
 }
 \details{
 Each run gets its own seed for R, Python and Keras, drawn from R's generator, so \code{set.seed()}
-makes the whole map repeatable. Runs take turns in a warm worker, which is put back as it was
+makes the whole map repeatable. Runs take turns in one worker, which is put back as it was
 between them. Daemons on one machine share its cores equally, and each GPU goes
 to one run at a time; a run that finds none free uses the CPU.
 
@@ -39,11 +39,14 @@ finished with the same function, globals, arguments, settings and Keras backend.
 do, and a message says so.
 }
 \examples{
-\dontrun{
-mirai::daemons(2)
-runs <- safe_map(expand.grid(units = c(8, 16), rate = c(0.1, 0.01)), function(units, rate) {
-  model <- build_model(units, rate)
-  list(model = model, history = fit(model, x, y, verbose = 0))
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+source(system.file("examples", "iris-model.R", package = "safefit"))
+runs <- safe_map(c(4, 16), function(units) {
+  history <- new_model(units)$fit(x, y, epochs = 5L, verbose = 0L)
+  min(unlist(history$history$loss))
 })
+runs
 }
+\dontshow{\}) # examplesIf}
 }

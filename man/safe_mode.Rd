@@ -28,8 +28,12 @@ those that parsnip, caret or a tuner makes for you, and tries each saved model t
 session loads it. It also guards the session as \code{library(safefit)} does: see \link{safefit-package}.
 }
 \examples{
-\dontrun{
-safe_mode()
-with_safe_mode(fit(workflow, data), settings = tf_settings(device = "cpu"))
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+source(system.file("examples", "iris-model.R", package = "safefit"))
+model <- new_model()
+history <- with_safe_mode(model$fit(x, y, verbose = 0L))
+safe_last_run()
 }
+\dontshow{\}) # examplesIf}
 }

@@ -10,7 +10,7 @@ safe_report(run = NULL, file = NULL)
 \item{run}{A run, an error that has one, or its directory. By default, what \code{\link[=tf_diagnose]{tf_diagnose()}} explains:
 the last run, or the last session that died.}
 
-\item{file}{Where to write it. By default it is printed.}
+\item{file}{Where to write it. By default it is printed, and opened in RStudio's Viewer.}
 }
 \value{
 The text, invisibly.
@@ -19,4 +19,12 @@ The text, invisibly.
 The Markdown has the diagnosis, attempts, versions, settings, the findings of \code{\link[=tf_doctor]{tf_doctor()}} (which
 is run if it has not been) and a log excerpt. Your home folder and user name are masked. The
 excerpt has only what TensorFlow and Python printed, not what your program did.
+}
+\examples{
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+try(safe_run(function() reticulate::import("os")$abort()))
+safe_report(file = tempfile(fileext = ".md"))
+}
+\dontshow{\}) # examplesIf}
 }

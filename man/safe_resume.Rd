@@ -12,7 +12,8 @@ safe_resume(
 )
 }
 \arguments{
-\item{run}{A run from \code{\link[=safe_last_run]{safe_last_run()}} or from an error's \verb{$run}, or its directory.}
+\item{run}{A run from \code{\link[=safe_last_run]{safe_last_run()}} or from an error's \verb{$run}, or its directory or that
+directory's name.}
 
 \item{...}{\code{callbacks}, \code{x} or \code{validation_data}, where those were R callbacks or generators.
 They lived in the old session, and must be given again.}
@@ -29,4 +30,15 @@ Python and Keras. \strong{Resuming runs the code stored in the directory, so res
 \details{
 Where the model holds R code, the packages that were attached are attached again, and the globals
 that the code uses are restored.
+}
+\examples{
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+source(system.file("examples", "iris-model.R", package = "safefit"))
+model <- new_model()
+try(safe_fit(model, x, y, epochs = 2000, verbose = 0, control = safe_control(timeout = 2)))
+done <- safe_resume(control = safe_control(timeout = Inf))
+done$history
+}
+\dontshow{\}) # examplesIf}
 }

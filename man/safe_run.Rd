@@ -34,8 +34,12 @@ Changes that it makes to them or to its arguments stay in the worker, so return 
 Keras models can be passed in and returned. Connections and external pointers cannot.
 }
 \examples{
-\dontrun{
-safe_run(function(n) tensorflow::tf$ones(n)$numpy(), list(3L))
-safe_run("train.R", settings = tf_settings(mlir = FALSE))
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+safe_run(function(n) sum(seq_len(n)), list(10))
+
+# A crash ends only the worker.
+try(safe_run(function() reticulate::import("os")$abort()))
 }
+\dontshow{\}) # examplesIf}
 }

@@ -10,7 +10,11 @@ safe_stop_workers()
 The number of workers ended, invisibly.
 }
 \description{
-A worker stays warm for five minutes after a call (or for the environment variable
-\code{SAFEFIT_IDLE_TIMEOUT}), and keeps its GPU memory meanwhile. This ends it now, and forgets any
+A worker waits for five minutes after a call, so that the next starts at once
+(the environment variable \code{SAFEFIT_IDLE_TIMEOUT} changes that). It keeps its GPU memory meanwhile.
+This ends it now, and forgets any
 setting that recovery has kept for the session. Runs in the background go on.
+}
+\examples{
+safe_stop_workers()
 }

@@ -6,8 +6,22 @@
 \alias{safefit-package}
 \title{safefit: train Keras models without losing the R session}
 \description{
-Start with \code{\link[=safe_fit]{safe_fit()}}, or with \code{\link[=safe_mode]{safe_mode()}} when another package calls Keras for you.
+\code{\link[=safe_fit]{safe_fit()}} is \code{fit()} in a separate process, the \emph{worker}. When TensorFlow crashes, only the worker
+ends. Start with \code{vignette("safefit")}; \code{browseVignettes("safefit")} lists the whole manual.
 }
+\section{From a crash to a trained model}{
+
+\enumerate{
+\item Put \code{library(safefit)} beside \code{library(keras3)}, and write \code{safe_fit()} for \code{fit()}. If another
+package calls Keras for you, call \code{\link[=safe_mode]{safe_mode()}} instead.
+\item Run it again. A crash is now a message that names its cause, and training goes on where it can.
+\item If the message offers \code{\link[=tf_repair]{tf_repair()}}, run that, and train again. \code{\link[=tf_doctor]{tf_doctor()}} checks the
+installation at any time.
+}
+
+\code{vignette("aborted")} walks through one such crash.
+}
+
 \section{The GPU is the worker's}{
 
 TensorFlow takes nearly all GPU memory in the first process that uses it, and a broken driver can
@@ -21,7 +35,7 @@ To opt out, set \code{options(safefit.hide_gpu = FALSE)} before attaching. Detac
 
 \section{The session is guarded}{
 
-While safefit is attached, or safe mode is on, TensorFlow, Keras and JAX are imported only after a
+While safefit is attached, or safe mode is on, Keras and its backends are imported only after a
 separate process has survived that. If it dies you get a \code{safefit_crash} error, and can try again
 once the cause is gone. If the session dies all the same, the next \code{library(safefit)} says why, and
 \code{\link[=tf_diagnose]{tf_diagnose()}} says what to do.

@@ -23,8 +23,11 @@ switches and combinations, and repeats its trials if the crash comes and goes. T
 untouched, and callbacks are not run. A script runs whole in each trial.
 }
 \examples{
-\dontrun{
-found <- tf_bisect(model, x, y, epochs = 2)
-safe_fit(model, x, y, epochs = 50, settings = found$cures[[1]])
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+source(system.file("examples", "iris-model.R", package = "safefit"))
+found <- tf_bisect(new_model(), x, y, epochs = 1)
+found # After a crash, pass `found$cures[[1]]` as `settings`.
 }
+\dontshow{\}) # examplesIf}
 }

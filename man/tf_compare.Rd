@@ -32,8 +32,11 @@ against a plain run on the CPU. A candidate agrees if its loss is within 2\%. A 
 and its loss and step time are read from its output.
 }
 \examples{
-\dontrun{
-compared <- tf_compare(model, x, y)
-safe_fit(model, x, y, epochs = 50, settings = compared$fastest)
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+source(system.file("examples", "iris-model.R", package = "safefit"))
+compared <- tf_compare(new_model(), x, y, candidates = list(tf_settings(xla = TRUE)))
+compared$fastest
 }
+\dontshow{\}) # examplesIf}
 }

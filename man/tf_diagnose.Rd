@@ -25,7 +25,9 @@ Works on any TensorFlow log, from safefit or not. Where the evidence is missing,
 \code{"unknown"} and the guesses are in \code{suspects}.
 }
 \examples{
-\dontrun{
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
 tf_diagnose("Could not load library cudnn_ops_infer64_8.dll. Error code 126")
 }
+\dontshow{\}) # examplesIf}
 }

@@ -22,7 +22,10 @@ four tiny models on each device. Every probe runs in a throw-away worker, so thi
 importing TensorFlow crashes. It prints each finding as it goes.
 }
 \examples{
-\dontrun{
-tf_doctor()
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+checkup <- tf_doctor()
+checkup$ok
 }
+\dontshow{\}) # examplesIf}
 }

@@ -31,7 +31,9 @@ and you are given the line that selects it. \code{\link[=tf_doctor]{tf_doctor()}
 removes it.
 }
 \examples{
-\dontrun{
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
 tf_repair(dry_run = TRUE)
 }
+\dontshow{\}) # examplesIf}
 }

@@ -31,18 +31,19 @@ tf_settings(
 \item{device}{\code{"auto"}, \code{"cpu"}, \code{"gpu"}, or one GPU such as \code{"gpu:0"}. Asking for a GPU is an
 error when none is usable.}
 
-\item{mlir}{Whether MLIR's graph pass runs.}
+\item{mlir}{Whether MLIR, an optional rewriter of the model's computation, runs.}
 
-\item{grappler}{\code{FALSE} to turn off the graph optimizer, or passes by name, such as
+\item{grappler}{\code{FALSE} to turn off Grappler, which rewrites a model to run faster, or its
+single rewrites by name, such as
 \code{list(remapping = FALSE)}.}
 
-\item{xla}{Whether the model is compiled with XLA, whatever \code{compile()} chose.}
+\item{xla}{Whether XLA compiles the model to machine code, whatever \code{compile()} chose.}
 
-\item{onednn}{Whether CPU operations use oneDNN.}
+\item{onednn}{Whether CPU operations use oneDNN, Intel's maths library.}
 
 \item{gpu_memory}{\code{"growth"} to take memory as it is needed, or a limit such as \code{"4GB"}.}
 
-\item{cudnn_autotune}{Whether cuDNN times its algorithms to choose one.}
+\item{cudnn_autotune}{Whether cuDNN, NVIDIA's library for convolutions, times its algorithms to choose one.}
 
 \item{tf32}{Whether recent GPUs may multiply matrices at reduced precision.}
 
@@ -89,7 +90,11 @@ A file \code{safefit.yml} in the project folder can hold settings and control op
 }
 
 \examples{
-\dontrun{
-tf_settings(device = "cpu", mlir = FALSE, grappler = list(remapping = FALSE))
+\dontshow{if (safefit:::has_tensorflow()) withAutoprint(\{ # examplesIf}
+\donttest{
+source(system.file("examples", "iris-model.R", package = "safefit"))
+safe_fit(new_model(), x, y, verbose = 0, settings = tf_settings(device = "cpu", threads = 1))
+safe_last_run()$settings$in_effect
 }
+\dontshow{\}) # examplesIf}
 }

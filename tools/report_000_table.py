@@ -1,4 +1,4 @@
-"""Rewrites the table in docs/cases/mlir-line.md from real runs on TensorFlow 2.6 and the stand-in GPU."""
+"""Rewrites the table in vignettes/symptoms.Rmd from real runs on TensorFlow 2.6 and the stand-in GPU."""
 
 import itertools
 import re
@@ -21,5 +21,5 @@ for model, device, mlir in itertools.product(("dense", "convolutional"), ("gpu",
     rows.append(f"| {name} | {device.upper()} | {mlir} | {prints} | {result} |")
     print(rows[-1])
 
-page = REPOSITORY / "docs" / "cases" / "mlir-line.md"
+page = REPOSITORY / "vignettes" / "symptoms.Rmd"
 page.write_text(re.sub(r"(?m)^\| Model .*\n(\|.*\n)*", "\n".join(rows) + "\n", page.read_text()))

@@ -5,6 +5,7 @@ from stacks import LEGACY, REPOSITORY, python, run
 @pytest.fixture(autouse=True)
 def _private_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("KERAS_HOME", str(tmp_path / "keras"))
     monkeypatch.chdir(tmp_path)  # nGraph leaves a dump where it fails.
 
 

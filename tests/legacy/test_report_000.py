@@ -67,7 +67,8 @@ def test_the_doctor_finds_the_fault_beforehand():
     for check in ("cuDNN", "Convolutional model on the GPU"):
         assert (found[check]["cause"], MISSING in found[check]["message"]) == ("cuda-library-missing", True)
     assert "aborts" in found["Convolutional model on the GPU"]["message"]
-    assert [check for check in found if found[check]["status"] == "fail" and found[check]["fix"]] == ["cuDNN"]
+    assert [c for c in found if found[c]["cause"] == "cuda-library-missing" and found[c]["fix"]] == ["cuDNN"]
+    assert "pip install" not in found["XLA model on the GPU"]["fix"]
 
 
 def test_cuda_10_2_is_named_and_the_skipped_gpu_gets_one_warning(old_r, tmp_path):

@@ -1,10 +1,16 @@
 import os
 import signal
+import tempfile
 
 import psutil
 import pytest
 import safefit
 from hypothesis import settings
+
+# Before any test module imports Keras, which writes its settings there.
+_keras_home = tempfile.TemporaryDirectory(prefix="keras-")
+os.environ["KERAS_HOME"] = _keras_home.name
+os.environ.pop("SAFEFIT_CACHE", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")

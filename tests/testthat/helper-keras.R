@@ -2,7 +2,9 @@
 # each front end that is installed. "bare" is reticulate::import("keras").
 front_end <- Sys.getenv("SAFEFIT_TEST_FRONT_END", "bare")
 is_keras3 <- front_end == "keras3"
-Sys.setenv(XDG_CACHE_HOME = file.path(tempdir(), "cache"))
+Sys.unsetenv("R_USER_CACHE_DIR") # It would win over the next.
+Sys.setenv(XDG_CACHE_HOME = file.path(tempdir(), "cache"), KERAS_HOME = file.path(tempdir(), "keras"))
+if (.Platform$OS.type == "windows") Sys.setenv(LOCALAPPDATA = Sys.getenv("XDG_CACHE_HOME"))
 if (front_end != "bare") {
   suppressMessages(library(front_end, character.only = TRUE))
 }

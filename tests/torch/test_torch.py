@@ -3,8 +3,10 @@
 import os
 import subprocess
 import sys
+import tempfile
 
 os.environ["KERAS_BACKEND"] = "torch"
+os.environ["KERAS_HOME"] = tempfile.mkdtemp(prefix="keras-")
 
 import keras
 import numpy as np

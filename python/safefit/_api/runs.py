@@ -80,15 +80,18 @@ def safe_resume(
 def find_run(run: Run | str | os.PathLike[str] | None) -> Run:
     found = safe_last_run() if run is None else run
     if found is None:
+        parents = dict.fromkeys(map(str, [directory.default_parent(), *directory.in_every_cache("runs")]))
         raise SafefitError(
             "Nothing has been run in this session.",
-            [(">", f"Give the directory of a run. By default they are in {directory.default_parent()}.")],
+            [(">", f"Give the directory of a run. By default they are in {' or '.join(parents)}.")],
         )
     if isinstance(found, Run):
         return found
     if not isinstance(found, (str, os.PathLike)):
         raise SafefitError(f"`run` must be a run or its directory, not {found!r:.80}.")
     folder = Path(found).expanduser().absolute()
+    if not folder.exists():  # It may be only the folder's name.
+        folder = next((run for run in directory.in_every_cache("runs/*") if run.name == str(found)), folder)
     return record_file.to_run(folder, record_file.read(folder))
 
 
@@ -120,7 +123,7 @@ def safe_run(
 def safe_mode(on: bool = True, settings: Settings | None = None, control: Control | None = None) -> bool:
     """Send Keras' work to a worker, and guard the session. Returns whether that was so before.
 
-    Call it before importing TensorFlow, Keras or JAX, so that the import is guarded too.
+    Call it before importing Keras or its backend, so that the import is guarded too.
     """
     resolve(settings, control)
     return _route((settings, control) if on else None) is not None

@@ -75,12 +75,11 @@ def examine(python: Any, settings: Mapping[str, Any], *, show: bool = True) -> E
 
 
 def _faults(found: list[Finding]) -> list[plan.Fault]:
-    """An unexplained death on the GPU is no reason to change a package."""
     faulty = (f for f in found if f.status == "fail" or f.cause in plan.OF_CUDA)
     return [
         plan.Fault(f.cause, f"{f.check}: {f.message} {f.fix if f.cause == 'bad-setting' else ''}")
         for f in faulty
-        if f.cause and not (f.cause == "unknown" and f.check.endswith("GPU"))
+        if f.cause and findings.bears_on_packages(f.check, f.cause)
     ]
 
 

@@ -250,9 +250,15 @@ def failure(
     summary = f" {diagnosis.summary}" if cause == diagnosis.cause else ""
     advice = [step for step in diagnosis.advice if "doctor" not in step and cause == diagnosis.cause]
     said = " ".join([*diagnosis.evidence, error or ""])
-    exact = _remove_plug_in(facts, diagnosis.cause, said) or _meet_requirements(facts, cause, said)
+    exact = _remove_plug_in(facts, diagnosis.cause, said)
+    exact = exact or (_meet_requirements(facts, cause, said) if bears_on_packages(check, cause) else None)
     fix = exact or " ".join(advice) or f"Install {backend(facts)} into a new, empty environment."
     return Finding(check, "fail", "\n         ".join([f"{how}.{summary}", *lines]), cause, fix)
+
+
+def bears_on_packages(check: str, cause: str) -> bool:
+    """An unexplained death on the GPU is no reason to change one."""
+    return not (cause == "unknown" and check.endswith("GPU"))
 
 
 def _remove_plug_in(facts: Facts, cause: str, said: str) -> str | None:

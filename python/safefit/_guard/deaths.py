@@ -107,7 +107,7 @@ def _is_gone(about: Mapping[str, Any]) -> bool:
 
 def _recorded() -> Iterator[tuple[Path, Record]]:
     """The latest first. A session whose scribe went with it, or is not yet done, is settled here."""
-    for folder in sorted(parent().glob("*"), reverse=True):
+    for folder in reversed(directory.in_every_cache("sessions/*")):
         with contextlib.suppress(SafefitError, OSError, ValueError, KeyError, psutil.Error):
             if not (folder / directory.RECORD).exists() and _is_gone(
                 json.loads((folder / ABOUT).read_bytes())

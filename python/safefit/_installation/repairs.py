@@ -17,6 +17,7 @@ from .._store import directory
 
 NOTE = "repair.json"
 FORMAT = 1
+MAX_BYTES = 20 * 1024**3
 
 
 @dataclasses.dataclass
@@ -42,11 +43,11 @@ def identity(python: str) -> list[str]:
 
 
 def _notes() -> Iterator[tuple[Path, Note]]:
-    for path in sorted(parent().glob(f"*/{NOTE}")):
+    for folder in directory.in_every_cache("repairs/*"):
         with contextlib.suppress(OSError, ValueError, TypeError):
-            note = Note(**json.loads(path.read_bytes()))
+            note = Note(**json.loads((folder / NOTE).read_bytes()))
             if note.format == FORMAT:
-                yield path.parent, note
+                yield folder, note
 
 
 def of(python: str) -> dict[Path, Note]:

@@ -14,6 +14,7 @@ from typing import Mapping, Sequence
 from .. import _frontend
 from .._os import system
 from .._standalone import dependencies
+from .._store import directory
 from ..errors import SafefitError
 
 _UNPACKED_PER_BYTE = 2.0
@@ -99,7 +100,7 @@ class Installers:
                     with contextlib.suppress(subprocess.TimeoutExpired):
                         printed = process.communicate(timeout=0.5)[0]
                         break
-                    self._show(min(0.99, size_of(self._scratch) / self._expected))
+                    self._show(min(0.99, directory.size_of(self._scratch) / self._expected))
             finally:
                 process.kill()
         if process.returncode:
@@ -120,12 +121,3 @@ class Installers:
             self._show(1.0)
         if self._shown >= 0:
             _frontend.current().write("stdout", "\n")
-
-
-def size_of(folder: Path) -> int:
-    total = 0
-    for root, _, names in os.walk(folder):
-        for name in names:
-            with contextlib.suppress(OSError):  # The installer is moving them.
-                total += os.lstat(os.path.join(root, name)).st_size
-    return total

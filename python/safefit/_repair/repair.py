@@ -100,8 +100,8 @@ def conclude(proposal: Mapping[str, Any], has_consent: bool) -> Repair:
         lines = ["The repair mended nothing, and was removed.", *map(str, failing)]
         return _result(proposal, planned, proposal["python"], before, [], lines)
     lines = [f"Mended: {', '.join(mended)}."]
+    lines += ["Workers use the repair from now on, with no restart."] * (python == proposal["python"])
     lines += ["These still fail:", *map(str, failing)] if failing else ["Every check passes."]
-    lines += ["Workers use it from now on, with no restart."] * (python == proposal["python"])
     return _result(proposal, planned, python, after, mended, lines)
 
 

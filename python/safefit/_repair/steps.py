@@ -30,6 +30,11 @@ _SHARED_BY_MANY = {"numpy", "protobuf", "h5py", "keras", "ml-dtypes"}
 def new_folder(step: Step, uv: str | None) -> Iterator[tuple[Path, Installers]]:
     """It is removed unless the block ends well."""
     folder, is_done = None, False
+    if directory.size_of(repairs.parent()) + 2 * step.megabytes * 1024**2 > repairs.MAX_BYTES:
+        raise SafefitError(
+            "Nothing was downloaded, since repairs would pass their limit of 20 GB.",
+            [(">", f"Delete those that you no longer use from {repairs.parent()}.")],
+        )
     try:
         repairs.parent().mkdir(parents=True, exist_ok=True, mode=0o700)
         folder = Path(

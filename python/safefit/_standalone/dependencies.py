@@ -28,13 +28,18 @@ _PREFIX = "safefit-packages-"
 
 
 def cache_folder() -> str:
-    """R/guard.R finds the same one."""
+    """R names its own. See R/cache.R."""
+    return os.environ.get("SAFEFIT_CACHE") or cache_folders()[-1]
+
+
+def cache_folders() -> List[str]:
+    """All that are read. The last is Python's, which R used too until version 0.2.0."""
     if os.name == "nt":
         root = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~\\AppData\\Local")
     else:
         default = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
         root = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser(default)
-    return os.path.join(root, "safefit")
+    return list(dict.fromkeys(filter(None, [os.environ.get("SAFEFIT_CACHE"), os.path.join(root, "safefit")])))
 
 
 def in_use() -> List[str]:
@@ -61,7 +66,8 @@ def status() -> Dict[str, Any]:
     own = [entry for entry in sys.path if entry not in in_use()]
     lacking = [module for module in NEEDED if not _has(module, own)]
     name = "-".join([str(sys.implementation.cache_tag), sysconfig.get_platform(), *lacking])
-    folder = os.path.join(cache_folder(), _PREFIX + name)
+    folders = [os.path.join(cache, _PREFIX + name) for cache in cache_folders()]
+    folder = next((one for one in folders if all(_has(module, [one]) for module in lacking)), folders[0])
     return {
         "folder": folder if lacking else None,
         "to_fetch": [] if all(_has(module, [folder]) for module in lacking) else [NEEDED[m] for m in lacking],

@@ -1,4 +1,4 @@
-"""Creating and locking run directories. docs/runs.md describes the format."""
+"""Creating and locking run directories. vignettes/storage.Rmd describes the format."""
 
 from __future__ import annotations
 
@@ -20,6 +20,24 @@ _SPARE, _SPARE_BYTES = "spare", 256 * 1024
 
 def cache_folder() -> Path:
     return Path(dependencies.cache_folder())
+
+
+def in_every_cache(pattern: str) -> list[Path]:
+    """Sorted by name, which for runs and repairs is by time."""
+    found = (path for cache in dependencies.cache_folders() for path in Path(cache).glob(pattern))
+    return sorted(found, key=lambda path: path.name)
+
+
+def size_of(folder: Path, seen: set[int] | None = None) -> int:
+    """A file that has several links counts once, and not at all if it is among those `seen`."""
+    total, seen = 0, set() if seen is None else seen
+    for root, _, names in os.walk(folder):
+        for name in names:
+            with contextlib.suppress(OSError):  # Another process is moving them.
+                found = os.lstat(os.path.join(root, name))
+                total += found.st_size * (found.st_ino not in seen)
+                seen.add(found.st_ino)
+    return total
 
 
 def default_parent() -> Path:

@@ -1,4 +1,4 @@
-"""How long the runs in the default folder are kept. docs/runs.md has the table."""
+"""How long the runs in the default folder are kept. vignettes/storage.Rmd has the table."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from ..errors import SafefitError
 from . import directory, record_file
 
 KEEP_SECONDS = 7 * 24 * 3600
+MAX_BYTES = 5 * 1024**3
 KEEP_FINISHED = 10
 KEEP_DATA_OF = 2  # A fit and a prediction that take turns.
 
@@ -39,7 +40,9 @@ def worth_keeping(folder: Path, record: Record) -> bool:
 
 def prune(spare: Collection[Path] = ()) -> None:
     """Runs in use, and runs of newer formats, are left alone."""
-    finished = 0
+    finished = size = 0
+    seen: set[int] = set()
+    has_resumable = False
     for folder in sorted(directory.default_parent().glob("*-*-*"), reverse=True):
         with contextlib.suppress(OSError, record_file.NewerFormatError):
             age = time.time() - folder.stat().st_mtime
@@ -57,7 +60,12 @@ def prune(spare: Collection[Path] = ()) -> None:
                     _drop_job(folder)
                     finished += record.status == "ok"
                     surplus = record.status == "ok" and finished > KEEP_FINISHED
-                if not (surplus or age > KEEP_SECONDS):
+                # The latest that can be resumed stays whatever its size, or a long fit could be lost at once.
+                is_latest = bool(record and not has_resumable and worth_keeping(folder, record))
+                has_resumable |= is_latest
+                own = directory.size_of(folder, seen)
+                if not (surplus or age > KEEP_SECONDS or (size + own > MAX_BYTES and not is_latest)):
+                    size += 0 if is_latest else own
                     continue
                 shutil.rmtree(folder, ignore_errors=True)
             shutil.rmtree(folder, ignore_errors=True)  # Windows keeps the lock's file while that is open.

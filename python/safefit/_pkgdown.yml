@@ -1,0 +1,17 @@
+destination: .build/site
+template:
+  bootstrap: 5
+articles:
+- title: Guides
+  navbar: ~
+  contents: [safefit, aborted, elsewhere, tuning]
+- title: To look things up
+  navbar: To look things up
+  contents: [installing, training, crashes, symptoms, settings, python, storage, performance]
+reference:
+- title: Training
+  contents: [safefit-package, safe_fit, safe_fit_bg, safe_mode, safe_run, safe_map]
+- title: After a crash
+  contents: [tf_diagnose, tf_doctor, tf_repair, tf_bisect, safe_resume, safe_report, safe_last_run]
+- title: Settings
+  contents: [tf_settings, safe_control, safe_worker, tf_compare, safe_stop_workers]

@@ -87,6 +87,6 @@ def idle_seconds() -> float:
 
 
 @atexit.register
-def _close_all() -> None:
+def close_all() -> None:
     for supervisor in list(current().supervisors):
         current().discard(supervisor)

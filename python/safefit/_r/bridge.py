@@ -279,6 +279,7 @@ def close() -> None:
     """R does not run Python's own exit handlers."""
     from .._guard import journal
 
+    pool.close_all()
     journal.close()
 
 

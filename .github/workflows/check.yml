@@ -32,6 +32,8 @@ jobs:
       SAFEFIT_TEST_FRONT_END: keras3
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
@@ -40,9 +42,9 @@ jobs:
           use-public-rspm: true
       - name: Install
         run: |
-          pip install ./python tensorflow tf-keras tensorboard scipy pillow pytest pytest-xdist hypothesis
+          pip install ./python tensorflow tf-keras tensorboard scipy pillow pytest pytest-xdist hypothesis uv
           echo "RETICULATE_PYTHON=$(python -c 'import sys; print(sys.executable)')" >> "$GITHUB_ENV"
-          Rscript -e 'install.packages(c("keras3", "testthat", "withr", "ggplot2"))'
+          Rscript -e 'install.packages(c("keras3", "processx", "rstudioapi", "testthat", "withr", "ggplot2"))'
           R CMD INSTALL .
       - run: pytest -n 2 -q -rs
       - run: Rscript testthat.R

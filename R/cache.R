@@ -15,9 +15,7 @@ cache_folder_of_python <- function() {
 tell_python_of_cache <- function() {
   Sys.setenv(SAFEFIT_CACHE = cache_folder())
   os <- reticulate::import("os", convert = FALSE)
-  os$environ$`__setitem__`("SAFEFIT_CACHE", os$fsdecode(reticulate::import_builtins(FALSE)$bytes(cache_bytes())))
-}
-
-cache_bytes <- function() {
-  charToRaw(if (.Platform$OS.type == "windows") enc2utf8(cache_folder()) else cache_folder())
+  # As bytes, which are right in any locale.
+  bytes <- charToRaw(if (.Platform$OS.type == "windows") enc2utf8(cache_folder()) else cache_folder())
+  os$environ$`__setitem__`("SAFEFIT_CACHE", os$fsdecode(reticulate::import_builtins(FALSE)$bytes(bytes)))
 }

@@ -48,7 +48,8 @@ has_core <- function() {
 
 # The core has worded it already, so attaching needs no Python.
 announce_death <- function() {
-  notices <- file.path(dir(file.path(c(cache_folder(), cache_folder_of_python()), "sessions"), full.names = TRUE), "notice-r.txt")
+  sessions <- file.path(c(cache_folder(), cache_folder_of_python()), "sessions")
+  notices <- file.path(dir(sessions, full.names = TRUE), "notice-r.txt")
   notices <- notices[file.exists(notices)]
   if (length(notices) && Sys.getenv("SAFEFIT_GUARD") != "off") {
     latest <- notices[[which.max(file.mtime(notices))]]

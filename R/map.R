@@ -28,7 +28,7 @@
 #'   history <- new_model(units)$fit(x, y, epochs = 5L, verbose = 0L)
 #'   min(unlist(history$history$loss))
 #' })
-#' runs
+#' unlist(runs$value)
 #' }
 #' @export
 safe_map <- function(.x, .f, ..., settings = tf_settings(), control = safe_control()) {

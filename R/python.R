@@ -134,5 +134,6 @@ has_tensorflow <- function() {
     return(FALSE)
   }
   follow_keras()
-  tryCatch(!is.null(reticulate::import("importlib.util")$find_spec("tensorflow")), error = function(error) FALSE)
+  look <- function() reticulate::import("importlib.util")$find_spec("tensorflow")
+  !is.null(tryCatch(look(), error = function(error) NULL))
 }

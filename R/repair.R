@@ -11,8 +11,8 @@
 #' @inheritParams tf_doctor
 #' @param ask Whether to ask before downloading. Outside an interactive session, a repair needs `FALSE`.
 #' @param dry_run Whether only to show the plan.
-#' @return Invisibly, a list with the `plan` (a data frame of `kind`, `summary` and `megabytes`), the `python` to
-#'   use, the doctor's `findings` for it, `ok`, and the names of the checks that were `mended`.
+#' @return Invisibly, a list with the `plan` (a data frame of `kind`, `summary` and `megabytes`), the
+#'   `python` to use, the doctor's `findings` for it, `ok`, and the names of the checks that were `mended`.
 #' @examplesIf safefit:::has_tensorflow()
 #' \donttest{
 #' tf_repair(dry_run = TRUE)

@@ -2,7 +2,7 @@
 source(system.file("examples", "find-keras.R", package = "safefit"))
 
 x <- scale(as.matrix(iris[, 1:4]))
-y <- as.integer(iris$Species) - 1L
+y <- as.array(as.integer(iris$Species) - 1L)
 
 new_model <- function(units = 16) {
   model <- keras$Sequential(list(

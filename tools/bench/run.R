@@ -146,7 +146,8 @@ benchmarks <- list(
   elsewhere = function() {
     folder <- tempfile()
     dir.create(folder)
-    server <- processx::process$new("python", c("tests/python/far_side.py", "serve", folder), stdin = "|", stdout = "|")
+    arguments <- c("tests/python/far_side.py", "serve", folder)
+    server <- processx::process$new("python", arguments, stdin = "|", stdout = "|")
     on.exit({
       safe_stop_workers()
       close(server$get_input_connection())

@@ -39,11 +39,6 @@ run_page <- function(lines) {
       }
     },
     hide_output = function() written <<- written[!startsWith(written, "#>")],
-    # Only now, since reticulate puts its Python's folder first as it starts.
-    use_loopback_ssh = function() {
-      stopifnot(dir.exists(Sys.getenv("FAR_BIN")))
-      Sys.setenv(PATH = paste0(Sys.getenv("FAR_BIN"), ":", Sys.getenv("PATH")))
-    },
     abort_a_session = function() {
       block <- lines[seq(grep("^x <- array", lines), grep("^history <- safe_fit", lines))]
       code <- c("library(keras); library(safefit)", sub("safe_fit", "fit", block[!startsWith(block, "#>")]))

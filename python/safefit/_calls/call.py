@@ -12,6 +12,7 @@ from __future__ import annotations
 import abc
 import io
 import linecache
+import math
 import shutil
 import sys
 from pathlib import Path
@@ -69,7 +70,10 @@ class Call(Conversation):
         control = {"on_crash": "recover" if operation.is_keras else "stop", **options[1]}
         place = far_side.approved(control.pop("worker", None))
         control.update({"worker": place} if place else {})
-        far_facts, self.has_files = _fitting(place, operation) if place else None, places.is_here(place)
+        far_facts, self.has_files = (
+            _fitting(place, operation, control.get("timeout", math.inf)) if place else None,
+            places.is_here(place),
+        )
         settings = gpu_lease.beside_other_runs(dict(options[0]), place, far_facts)
         self._cure_key = str(places.prefix(place)) + place.get("python", "")
         cure = (
@@ -223,9 +227,9 @@ class Call(Conversation):
         pool.current().release(self)
 
 
-def _fitting(place: dict[str, Any], operation: Operation) -> dict[str, Any] | None:
+def _fitting(place: dict[str, Any], operation: Operation, timeout: float) -> dict[str, Any] | None:
     """The facts of the far side's Python, which is built there first if need be and the user agrees."""
-    supervisor, frontend = far_side.reach(place), _frontend.current()
+    supervisor, frontend = far_side.reach(place, timeout), _frontend.current()
     problems = far_side.mismatches(supervisor, operation)
     step = far_side.step_to_build(supervisor) if problems else None
     if step and frontend.confirm(" ".join([*problems, str(step), "Go ahead?"])):

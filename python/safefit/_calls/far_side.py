@@ -5,7 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 import linecache
+import math
 import sys
+import time
 from pathlib import Path
 from typing import Any, Iterator, Mapping
 
@@ -18,7 +20,7 @@ from .._options import places
 from .._protocol import messages
 from .._protocol.operations import Operation
 from .._store import directory
-from ..errors import SafefitError
+from ..errors import SafefitError, SafefitTimeout
 from . import memory
 
 _MAX_SEARCHED_BYTES = 64 * 1024**2
@@ -47,7 +49,7 @@ def approved(worker: Mapping[str, Any] | None) -> dict[str, Any]:
     return place
 
 
-def reach(place: dict[str, Any]) -> Supervisor:
+def reach(place: dict[str, Any], timeout: float = math.inf) -> Supervisor:
     """An idle one, with its `far_facts`."""
     supervisor, where = pool.current().idle_supervisor(None, place), places.name_of(place)
     if supervisor.far_facts:
@@ -55,9 +57,14 @@ def reach(place: dict[str, Any]) -> Supervisor:
     if not places.is_here(place) and memory.current().is_news(f"reached {where}"):
         _frontend.current().say(f"safefit: connecting to {where}.")
     supervisor.send(messages.Reach())
+    deadline = time.monotonic() + timeout
     try:
         while not isinstance(answer := supervisor.receive(0.05), messages.Reached):
             _frontend.current().write("stdout", "")  # R looks for an interrupt as it writes.
+            if time.monotonic() > deadline:
+                raise SafefitTimeout(
+                    f"{where} did not answer within the `timeout` of {timeout:g} s. Nothing was run."
+                )
     except (EOFError, OSError):
         answer = messages.Reached(None, [(" ", line) for line in supervisor.last_words().splitlines()[-5:]])
     except BaseException:

@@ -15,6 +15,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
 import threading
 import zipfile
@@ -115,7 +116,14 @@ class Connection:
         )
 
     def _spawn(self, command: list[str]) -> None:
-        program = shutil.which(command[0], path=self._env.get("PATH"))
+        # reticulate puts its Python's folder first, and conda can have another ssh there.
+        folders = self._env.get("PATH", os.defpath).split(os.pathsep)
+        folders.sort(
+            key=lambda folder: (
+                command[0] == "ssh" and folder.startswith(sys.prefix + os.sep) and sys.prefix != "/usr"
+            )
+        )
+        program = shutil.which(command[0], path=os.pathsep.join(folders))
         try:
             self.process = subprocess.Popen(
                 [program or command[0], *command[1:]], env=self._env, stdin=subprocess.PIPE,
@@ -125,6 +133,7 @@ class Connection:
             step = [(">", "WSL is part of Windows. Install it with `wsl --install`.")] * (
                 "wsl" in self._aim.place
             )
+            step += [(">", "This was taken for a Python. Give a host as `ssh`.")] * self._is_here
             raise Unreachable(("x", f"`{command[0]}` cannot be run: {error.strerror}."), *step) from None
         pipes: Any = self.process.stdout, self.process.stdin
         self._reader: IO[bytes] = pipes[0]

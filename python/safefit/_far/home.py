@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import dataclasses
+import itertools
 import os
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -42,6 +43,7 @@ class Home:
     def __init__(self, start: Start, place: places.Place) -> None:
         self._start, self._place, self._folder = start, place, start.task.folder
         self._open: dict[str, tuple[contextlib.ExitStack, IO[bytes]] | None] = {}
+        self._own_files: dict[str, Path] = {}
         self.failures: dict[str, str] = {}
 
     def portable_start(self) -> Start:
@@ -66,8 +68,24 @@ class Home:
         for top, home in {**homes, f"{WORK}/": self._start.launch.cwd}.items():
             rest = Path(name[len(top) :])
             if name.startswith(top) and not rest.anchor and ".." not in rest.parts:
-                return Path(home, rest)
+                path = Path(os.path.realpath(Path(home, rest)))
+                return (
+                    path
+                    if top in homes
+                    else self._own_files.setdefault(name, self._beside_any_other(name, path))
+                )
         raise PermissionError(f"{name} lies outside the folders of this run")
+
+    def _beside_any_other(self, name: str, path: Path) -> Path:
+        """The user's code could not see a file that is here, and may have meant to keep it or add to it."""
+        if name in self._own_files or not path.exists():
+            return path
+        others = (path.with_name(f"{path.stem}-from-worker-{n}{path.suffix}") for n in itertools.count(1))
+        free = next(other for other in others if not other.exists())
+        self.failures[str(path)] = (
+            f"{path} was kept, and what the worker wrote under that name is in {free.name}."
+        )
+        return free
 
     def take(self, frame: Any) -> None:
         """A file that cannot be written must not end the training."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import contextlib
 import dataclasses
+import math
 import queue
 import threading
 import time
@@ -126,15 +127,18 @@ class Relay:
             raise _Interrupted
 
     def _is_late(self) -> bool:
-        return bool(time.monotonic() - self._started > self._control.get("timeout", float("inf")))
+        return bool(time.monotonic() - self._started > self._control.get("timeout", math.inf))
 
-    def _connect(self) -> _Line:
+    def _connect(self, deadline: float = math.inf) -> _Line:
         if self._line is None or self._line.is_lost:
             self.hang_up()
             self._line = _Line(self._aim, self._events, self._take)
         line = self._line
         while not (line.is_open or line.is_lost):
             self._wait(0.25)
+            if time.monotonic() > deadline:
+                self.hang_up()
+                raise Unreachable(("x", "It does not answer."))
         if line.problem:
             raise line.problem
         return line
@@ -193,10 +197,7 @@ class Relay:
 
     def _attempt(self, start: messages.Start, home: Home) -> bool:
         """False if the line dropped."""
-        line, self._cure = (
-            self._connect_patiently(RECONNECT_SECONDS if start.lost_supervisors else 0),
-            start.cure,
-        )
+        line, self._cure = self._connect_again() if start.lost_supervisors else self._connect(), start.cure
         self._checkpoint_before = start.record.checkpoint_epoch
         files = self._upload(line, home.outgoing(), is_shown=bool(start.echo))
         start.elapsed = time.monotonic() - self._started
@@ -211,14 +212,17 @@ class Relay:
             start.record = self._finished.record
         return self._finished is not None
 
-    def _connect_patiently(self, seconds: float) -> _Line:
-        deadline = time.monotonic() + seconds
+    def _connect_again(self) -> _Line:
+        deadline, has_said = time.monotonic() + RECONNECT_SECONDS, False
         while True:
             try:
-                return self._connect()
+                return self._connect(deadline)
             except Unreachable:
                 if time.monotonic() > deadline:
                     raise
+            if not has_said:
+                has_said = True
+                self._slot.session.send(messages.Note(f"safefit: waiting for {self._where}."))
             pause_ends = time.monotonic() + 3
             while time.monotonic() < pause_ends:
                 self._wait(0.25)
@@ -259,6 +263,7 @@ class Relay:
             BY_NAME[start.dialect], is_late=self._is_late(), where=self._where
         )
         entry = recovery.note_loss(start, diagnosis, is_late=self._is_late())
+        entry["epoch"] = None  # Only the far side knew.
         start.record.status = "timeout" if self._is_late() else "crashed"
         return entry
 

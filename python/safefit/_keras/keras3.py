@@ -87,6 +87,21 @@ class Keras3(Adapter):
             generators = self.internal("trainers.data_adapters.generator_data_adapter")
             r_generators.pace_keras3(generators.GeneratorDataAdapter)
 
+    def distribute(self, model: Any) -> None:
+        """Keras builds from the mean of the first batch's shares, and so fails where those differ in size."""
+        super().distribute(model)
+        strategy, trainer = self.backend.strategy(), self.model_class
+        if strategy and "_maybe_symbolic_build" not in vars(trainer):
+            build = trainer._maybe_symbolic_build
+
+            def build_from_first_share(model: Any, iterator: Any = None, data_batch: Any = None) -> None:
+                for _, _, batches in iterator or ():
+                    data_batch = strategy.experimental_local_results(next(batches))[0]
+                    break
+                build(model, data_batch=data_batch)
+
+            trainer._maybe_symbolic_build = build_from_first_share
+
     def set_xla(self, model: Any, on: bool) -> bool:
         model.jit_compile = on and not model.run_eagerly
         return bool(model.jit_compile)

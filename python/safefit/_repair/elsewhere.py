@@ -10,13 +10,16 @@ from .._client import pool
 from .._doctor.examination import Checkup
 from .._doctor.findings import Finding
 from .._installation.plan import Step
+from .._options import places
 from .repair import Repair
 
 
 def examine(place: dict[str, Any], settings: Mapping[str, Any]) -> Checkup:
     supervisor = far_side.reach(place)
     answer, problems = errands.run(place, "doctor", settings, True), far_side.mismatches(supervisor)
-    likeness = Finding("Fit with this session", "ok", "Python, Keras and NumPy match.")
+    likeness = Finding(
+        "Fit with this session", "ok", f"Python, Keras and NumPy match on {places.name_of(place)}."
+    )
     if problems:
         fix = far_side.refusal(supervisor, problems)._bullets[-1][1]
         likeness = Finding(likeness.check, "fail", " ".join(problems), "python-environment", fix)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import tempfile
 from typing import Any, Iterator
 
 from .. import _frontend
@@ -98,7 +99,19 @@ def outlets(callbacks: list[Any], cwd: str) -> Iterator[Outlet]:
                 callback, "load_weights_on_restart", False
             )
             if "://" not in given:
+                _check_writable(kind, home)
                 yield Outlet(position, given, home, rest, bool(is_read))
+
+
+def _check_writable(kind: str, folder: str) -> None:
+    """Now, since the worker will not find out."""
+    try:
+        os.makedirs(folder, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise SafefitError(
+            f"{kind} cannot write in {folder}. Nothing was run.", [("x", f"{error.strerror}.")]
+        ) from None
 
 
 def redirect(callback: Any, outlet: Outlet) -> None:

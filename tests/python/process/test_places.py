@@ -70,6 +70,12 @@ def test_a_command_may_pass_on_whole_lines_only(tmp_path):
     assert run_on(command=[prefix], python=sys.executable) == sys.prefix
 
 
+def test_a_far_side_that_never_answers_ends_at_the_timeout(tmp_path):
+    silent = safefit.Control(worker={"command": [program(tmp_path, "silent", "cat >/dev/null")]}, timeout=0.5)
+    with pytest.raises(safefit.SafefitTimeout, match="did not answer"):
+        safefit.safe_run(os.getpid, control=silent)
+
+
 def test_another_python_is_used_if_it_fits_and_refused_by_name_if_not(tmp_path):
     for name, options in (("fits", ["--system-site-packages"]), ("bare", [])):
         subprocess.run([sys.executable, "-m", "venv", "--without-pip", *options, tmp_path / name], check=True)

@@ -149,6 +149,22 @@ def test_only_named_variables_cross_and_no_file_is_shared(monkeypatch):
     assert Path("made.txt").read_text() == "there"
 
 
+def test_a_file_that_the_far_side_could_not_see_is_not_written_over():
+    Path("results.csv").write_text("mine")
+    with pytest.warns(safefit.SafefitWarning, match="was kept"):
+        safefit.safe_run(lambda: Path("results.csv").write_text("new"), control=THERE)
+    assert [path.read_text() for path in sorted(Path().glob("*.csv"))] == ["new", "mine"]
+
+
+def test_a_callbacks_link_is_followed_and_a_path_that_cannot_be_written_is_refused(keras3):
+    Path("target.csv").touch()
+    Path("link.csv").symlink_to("target.csv")
+    there(small(keras3), X, Y, verbose=0, callbacks=[keras3.callbacks.CSVLogger("link.csv")])
+    assert Path("target.csv").read_text().startswith("epoch,loss")
+    with pytest.raises(safefit.SafefitError, match="ModelCheckpoint cannot write"):
+        there(small(keras3), X, Y, callbacks=[keras3.callbacks.ModelCheckpoint("target.csv/model.keras")])
+
+
 def test_a_crash_there_is_named_and_a_script_is_bisected():
     Path("dies.py").write_text(
         "import os\nif os.environ.get('TF_ENABLE_ONEDNN_OPTS') != '0':\n"

@@ -54,6 +54,8 @@ def session(package, folder):
         ):
             train("safe", **cases.pop("mixed"))
     same = {name: train("safe", **case) == train("plain", **case) for name, case in cases.items()}
+    with safefit.with_safe_mode(mirrored):
+        small(keras).fit(X, Y, batch_size=31, verbose=0)  # Which does not split evenly.
     differs = train("safe", normalising) != train("one device", normalising)
     return same, differs, safefit.safe_last_run().settings["in_effect"]["strategy"]
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import importlib
 import itertools
+import math
+import time
 from typing import Any, Iterator
 
 from .._backends import shuffles, tf_private
@@ -11,6 +13,8 @@ from .._keras import r_generators
 from .._protocol.messages import ReadData
 from .._protocol.stand_ins import SessionData
 from .proxies import Session
+
+_QUIET_SECONDS = 0.1
 
 
 class Inputs:
@@ -20,6 +24,7 @@ class Inputs:
         self.training: SessionData | None = None
         self._shuffles: dict[str, shuffles.Generator] = {}
         self._batches_done: int | None = None
+        self._read_at = -math.inf
 
     def open(self, arguments: dict[str, Any]) -> dict[str, Any]:
         opened, resumed = dict(arguments), self._session.copy.resumed
@@ -43,9 +48,18 @@ class Inputs:
             self._shuffles[name].set_passes(count)
 
     def _ask(self, name: str, action: str, argument: Any = None) -> Any:
-        return self._session.ask(
-            lambda changes: ReadData(changes, name, action, argument, self._batches_done)
-        )
+        self._read_at = math.inf
+        try:
+            return self._session.ask(
+                lambda changes: ReadData(changes, name, action, argument, self._batches_done)
+            )
+        finally:
+            self._read_at = time.monotonic()
+
+    def wait_for_readers(self, logs: Any = None) -> None:
+        """Several devices read ahead, and TensorFlow can crash if their iterator goes in the midst of that."""
+        while time.monotonic() - self._read_at < _QUIET_SECONDS:
+            time.sleep(0.01)
 
     def _pull(self, name: str, cursor: int | None) -> Iterator[Any]:
         while True:

@@ -16,7 +16,7 @@ from .._sync.worker_copy import ModelMismatch, WorkerCopy
 from . import data, proxies
 from .checkpoints import Checkpoints
 from .link import Link
-from .progress import Progress
+from .progress import Progress, keras_callback
 from .runtime import Runtime
 
 _kept: dict[str, WorkerCopy] = {}  # Models with their traced functions, by the run that last used them.
@@ -75,6 +75,9 @@ def run(task: Task, runtime: Runtime, link: Link) -> None:
         if task.is_attached or not isinstance(item, SessionCallback)
     ]
     callbacks.append(job.progress.callback())
+    if copy.adapter.backend.strategy():
+        ends = dict.fromkeys(("on_train_end", "on_test_end", "on_predict_end"), job.inputs.wait_for_readers)
+        callbacks.append(keras_callback(copy, **ends))
     if operation.checkpoints:
         callbacks = Checkpoints(task, copy, link, job.progress, job.inputs).prepare(arguments, callbacks)
     arguments.update({"callbacks": callbacks} if operation.takes_callbacks else {})

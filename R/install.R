@@ -4,7 +4,9 @@ local({
   if (nzchar(target) && dir.exists("python/safefit")) {
     dir.create(file.path(target, "python"), showWarnings = FALSE)
     stopifnot(file.copy("python/safefit", file.path(target, "python"), recursive = TRUE))
-    # This is then R CMD build's own copy, installed for the vignettes. CRAN wants the code under inst/.
-    if (!file.exists("python/pyproject.toml")) file.rename("python", "inst/python")
+    # R CMD build installs its own copy to make the vignettes. In what it packs, CRAN wants the code in inst/.
+    if (startsWith(basename(dirname(getwd())), "Rbuild") && dir.create("inst/python")) {
+      file.rename("python/safefit", "inst/python/safefit")
+    }
   }
 })

@@ -46,7 +46,7 @@ runs <- safe_map(c(4, 16), function(units) {
   history <- new_model(units)$fit(x, y, epochs = 5L, verbose = 0L)
   min(unlist(history$history$loss))
 })
-runs
+unlist(runs$value)
 }
 \dontshow{\}) # examplesIf}
 }

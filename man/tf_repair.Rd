@@ -17,8 +17,8 @@ or would use. It needs no package, and is not started inside the session.}
 \item{worker}{A place from \code{\link[=safe_worker]{safe_worker()}}, to check that instead.}
 }
 \value{
-Invisibly, a list with the \code{plan} (a data frame of \code{kind}, \code{summary} and \code{megabytes}), the \code{python} to
-use, the doctor's \code{findings} for it, \code{ok}, and the names of the checks that were \code{mended}.
+Invisibly, a list with the \code{plan} (a data frame of \code{kind}, \code{summary} and \code{megabytes}), the
+\code{python} to use, the doctor's \code{findings} for it, \code{ok}, and the names of the checks that were \code{mended}.
 }
 \description{
 Runs \code{\link[=tf_doctor]{tf_doctor()}}, shows a plan with its download size, asks, carries the plan out, and runs the

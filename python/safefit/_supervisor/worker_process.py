@@ -53,7 +53,7 @@ class WorkerProcess:
         else:
             key = os.urandom(32)
             self.channel = Peer(key, inbox, self._folder)
-            env = {**env, "SAFEFIT_CHANNEL": json.dumps([self.channel.address, key.hex()])}
+            env = {**env, "SAFEFIT_CHANNEL": json.dumps([self.channel.address, key.hex(), str(self._folder)])}
         try:
             self._process = self._spawn(launch, env)
         except OSError:

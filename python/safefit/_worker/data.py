@@ -57,7 +57,7 @@ class Inputs:
             self._read_at = time.monotonic()
 
     def wait_for_readers(self, logs: Any = None) -> None:
-        """Several devices read ahead, and TensorFlow can crash if their iterator goes in the midst of that."""
+        """Several devices read ahead, and TensorFlow can crash if their iterator goes meanwhile."""
         while time.monotonic() - self._read_at < _QUIET_SECONDS:
             time.sleep(0.01)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import faulthandler
+import functools
 import gc
 import importlib
 import io
@@ -12,13 +13,16 @@ import linecache
 import logging
 import os
 import sys
+import tempfile
 import traceback
+import types
 import warnings
 from typing import Any, Iterator
 
 from .._os import channel, system
 from .._protocol.messages import Began, ChoseLoop, Done, Import, Job, Note, Task
 from .._standalone import illegal_instruction
+from .._standalone.switches import after_import
 from .link import Interrupted, Link, RError
 from .runtime import Runtime
 
@@ -44,7 +48,8 @@ def main() -> None:
     sys.stderr = _Stream(raw[1], "utf-8", "replace", "\n", write_through=True)
     faulthandler.enable(sys.stderr, all_threads=True)
     illegal_instruction.install()
-    address, key = json.loads(os.environ.pop("SAFEFIT_CHANNEL"))
+    address, key, scratch = json.loads(os.environ.pop("SAFEFIT_CHANNEL"))
+    after_import("tensorflow.python.autograph.pyct.loader", functools.partial(_keep_files_in, scratch))
     connection = channel.connect(address, bytes.fromhex(key))
     # TensorFlow's millions of objects never die, and would slow its import and each later collection.
     gc.disable()
@@ -64,6 +69,12 @@ def main() -> None:
                 stdout.is_terminal = job.task.is_terminal
                 given = _enter_session_context(job, given)
                 _do(job.task, runtime, Link(connection))
+
+
+def _keep_files_in(scratch: str, loader: Any) -> None:
+    """AutoGraph removes its files at exit, which a worker never reaches."""
+    own = functools.partial(tempfile.NamedTemporaryFile, dir=scratch)
+    loader.tempfile = types.SimpleNamespace(NamedTemporaryFile=own)
 
 
 def _enter_session_context(job: Job, given: dict[str, str]) -> dict[str, str]:

@@ -1,6 +1,8 @@
 destination: .build/site
 template:
-  bootstrap: 5
+  bootstrap: 3 # Version 5 downloads its scripts as it builds.
+news:
+  cran_dates: false
 articles:
 - title: Guides
   navbar: ~

@@ -159,9 +159,9 @@ benchmarks <- list(
     ways <- lapply(hosts, function(host) {
       control <- safe_control(worker = safe_worker(ssh = host))
       training(safe_fit, "iris", 1, control = control)()
-      training(safe_fit, "conv", 150, control = control)
+      training(safe_fit, "conv", 200, control = control)
     })
-    race("Convolutional, 150 epochs", ways)
+    race("Convolutional, 200 epochs", ways)
   },
   map = function() {
     small_fit <- function(i) with(problem("iris", package), fit(model, x, y, epochs = 50, verbose = 0))

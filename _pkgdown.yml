@@ -1,6 +1,8 @@
 destination: .build/site
 template:
   bootstrap: 3 # Version 5 downloads its scripts as it builds.
+home:
+  sidebar: false # It would ask CRAN.
 news:
   cran_dates: false
 articles:

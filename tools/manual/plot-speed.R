@@ -7,7 +7,7 @@ ratios <- vapply(names(models), function(name) {
 }, 0)
 
 png("man/figures/speed.png", width = 1040, height = 340, res = 150)
-par(mar = c(3, 8.5, 0.5, 1), mgp = c(1.8, 0.6, 0), cex = 0.9)
+par(mar = c(3, 9.5, 0.5, 1), mgp = c(1.8, 0.6, 0), cex = 0.9)
 rows <- barplot(
   rev(ratios),
   names.arg = rev(models), horiz = TRUE, las = 1, xlim = c(0, 1), border = NA, col = "#2b6cb0",

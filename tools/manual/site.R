@@ -1,6 +1,5 @@
 # Builds the pkgdown site in .build/site.
 unlink(".build/site", recursive = TRUE)
-options(pkgdown.internet = FALSE)
 pkgdown::build_site(preview = FALSE, install = FALSE, new_process = FALSE, examples = FALSE)
 
 # The README's links lead to the sources, as they must in the repository.

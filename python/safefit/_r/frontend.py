@@ -58,7 +58,8 @@ class RFrontend(Frontend):
         try:
             yield
         finally:
-            self.r.signal_pending()
+            if self._pending:  # A call into R is a tenth of a small step.
+                self.r.signal_pending()
 
     @contextlib.contextmanager
     def failing_import(self) -> Iterator[None]:

@@ -57,13 +57,11 @@ def _distribution(value: Any) -> bool | str:
 
 def _command(value: Any) -> list[str]:
     expected = 'a program and its arguments, such as "docker run -i IMAGE"'
+    words = value
     try:
-        # On Windows a backslash is part of a path.
-        words = (
-            shlex.split(value.replace("\\", "\\\\") if os.name == "nt" else value)
-            if isinstance(value, str)
-            else value
-        )
+        if isinstance(value, str):  # On Windows a backslash is part of a path.
+            line = value.replace("\N{NO-BREAK SPACE}", " ")
+            words = shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line)
     except ValueError:
         raise ValueError(expected) from None
     if not (

@@ -51,6 +51,10 @@ def test_a_command_reads_the_same_as_words_or_as_a_line(words):
     )
 
 
+def test_a_command_pasted_from_a_web_page_is_split_at_its_spaces():
+    assert places.parse({"command": "docker\xa0run"}) == {"command": ["docker", "run"]}
+
+
 def test_wsl_is_given_its_documented_arguments_and_its_utf_16_is_read(tmp_path, monkeypatch):
     (tmp_path / "message").write_bytes("Keine Distribution für diesen Namen.\r\n".encode("utf-16-le"))
     script = (

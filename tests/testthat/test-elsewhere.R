@@ -63,4 +63,6 @@ test_that("R code in the model runs over ssh with the same bits, and is refused 
     "It has no R",
     class = "safefit_error"
   )
+  safe_fit(small_model(), x, y, epochs = 1, verbose = 0, control = safe_control(worker = no_r))
+  expect_identical(safe_last_run()$status, "ok")
 })

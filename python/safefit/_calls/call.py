@@ -178,6 +178,8 @@ class Call(Conversation):
             self.wait()
             if self.record.diagnosis:
                 self._memory.after_failure()
+            if not self.record.attempts:  # No worker started, perhaps for want of R.
+                self.supervisor.hosts_r = False
             value = self._work.collect(self)
             if self._doubt and not self.record.inexact_because:
                 self.record.inexact_because = self._doubt

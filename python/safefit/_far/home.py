@@ -12,7 +12,7 @@ from typing import IO, Any
 
 from .._options import places
 from .._protocol.messages import Launch, Start
-from .._store import directory
+from .._store import directory, model_files
 from .._store.outbox import WORK
 from . import frames
 from .connection import without_sessions_python
@@ -22,7 +22,7 @@ NAMED_VARIABLES = (
     "KERAS_BACKEND", "TF_USE_LEGACY_KERAS", "TF_ENABLE_ONEDNN_OPTS", "TF_DETERMINISTIC_OPS",
     "TF_CUDNN_DETERMINISTIC", "TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OMP_NUM_THREADS",
 )  # fmt: skip
-_OWN = (directory.RECORD, directory.CHECKPOINT, directory.RESULT, f"{directory.JOB}/best.pkl")
+_OWN = (directory.RECORD, directory.CHECKPOINT, directory.RESULT, f"{directory.JOB}/{model_files.BEST}")
 
 
 def portable(launch: Launch, place: places.Place) -> Launch:

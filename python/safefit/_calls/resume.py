@@ -13,6 +13,7 @@ from .. import _frontend
 from .._backends import BACKENDS
 from .._client import launch
 from .._graph.mirror import Mirror
+from .._installation.versions import minor
 from .._keras import Adapter, adapter_for
 from .._options import options
 from .._options.project_file import resolve
@@ -63,7 +64,7 @@ class StoredRun(ModelWork):
             raise SafefitError(f"The run in {folder} has finished, so there is nothing to resume.")
         if not (folder / directory.JOB).is_dir():
             raise directory.damaged(folder, "Its `job` folder, with the model and the data, is gone.")
-        _require_version("Python", _minor(record.versions["python"]), _minor(platform.python_version()))
+        _require_version("Python", minor(record.versions["python"]), minor(platform.python_version()))
         problem = data_store.first_damaged(folder / directory.JOB, record.digests)
         if problem:
             raise directory.damaged(folder, problem)
@@ -176,10 +177,6 @@ def check_names(names: Any) -> None:
             f"`{extra[0]}` cannot be changed when resuming.",
             [("i", "Only `callbacks`, `x` and `validation_data` can be given again.")],
         )
-
-
-def _minor(version: str) -> str:
-    return ".".join(version.split(".")[:2])
 
 
 def _require_version(name: str, earlier: str, current: str) -> None:

@@ -23,6 +23,7 @@ from pathlib import Path
 from typing import IO, Any, Iterator
 
 from .._installation import likeness, requirements
+from .._installation.versions import minor
 from .._options import places
 from .._os import system
 from .._protocol.messages import Aim
@@ -63,7 +64,7 @@ def _word(python: str) -> str:
 
 
 def _search(aim: Aim) -> str:
-    usual = " ".join(map(_word, ("python" + ".".join(aim.wanted["python"].split(".")[:2]), *_USUAL)))
+    usual = " ".join(map(_word, ("python" + minor(aim.wanted["python"]), *_USUAL)))
     lines = [
         f'for r in {_REPAIRS}; do [ -f "$r"repair.json ] && describe "$r"python/bin/python; done',
         f'for p in {usual}; do describe "$p"; done 2>/dev/null',

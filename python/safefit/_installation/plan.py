@@ -10,6 +10,7 @@ from .._dialect import Dialect
 from . import facts as known
 from . import likeness, requirements
 from .facts import Facts
+from .versions import minor
 
 OF_CUDA = ("cuda-library-missing", "cuda-version-mismatch", "xla-toolchain-missing")
 OF_PACKAGES = ("library-conflict", "python-environment")
@@ -58,7 +59,7 @@ def plan(facts: Facts, faults: Sequence[Fault], dialect: Dialect) -> list[Step]:
 
 
 def for_worker(wanted: Mapping[str, str], where: str, *, has_gpu: bool) -> Step:
-    install, version = likeness.to_install(wanted, has_gpu=has_gpu), ".".join(wanted["python"].split(".")[:2])
+    install, version = likeness.to_install(wanted, has_gpu=has_gpu), minor(wanted["python"])
     size = _megabytes(["uv", "tensorflow", *(["and-cuda"] if has_gpu else [])])
     return Step(
         "worker", f"Build a private Python {version} on {where}, with {', '.join(install)}.", size, install

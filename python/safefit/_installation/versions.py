@@ -18,12 +18,15 @@ class Unmet(NamedTuple):
     installed: str | None
 
 
+def minor(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
 def unmet(requirements: Iterable[str], packages: Mapping[str, str], python: str) -> Iterator[Unmet]:
     """Those for an extra or for some system are passed over."""
     for match in filter(None, map(_REQUIREMENT.match, requirements)):
         name, wanted, marker = match[1].lower().replace("_", "-"), match[2].replace(" ", ""), match[3]
-        minor = ".".join(python.split(".")[:2])
-        applies = not marker or (_ON_PYTHON.fullmatch(marker.strip()) and _suits(minor, marker))
+        applies = not marker or (_ON_PYTHON.fullmatch(marker.strip()) and _suits(minor(python), marker))
         if applies and not (name in packages and _suits(packages[name], wanted)):
             yield Unmet(name, wanted, packages.get(name))
 

@@ -15,7 +15,7 @@ from typing import Any, Iterator, Sequence
 
 from .. import _frontend
 from .._installation import facts as known
-from .._installation import offer, repairs
+from .._installation import offer, repairs, versions
 from .._installation.facts import Facts
 from .._installation.plan import Step
 from .._installation.repairs import Note
@@ -87,7 +87,7 @@ def take(step: Step, python: str) -> tuple[Path, Note]:
 
 def build_worker(step: Step, version: str) -> str:
     """uv takes a Python of that version where there is one, and else downloads it."""
-    minor, env = ".".join(version.split(".")[:2]), _frontend.current().environment()
+    minor, env = versions.minor(version), _frontend.current().environment()
     with new_folder(step, offer.means_of_repair(sys.executable, env)["uv"]) as (folder, installers):
         installers.allow_python_downloads(folder / "interpreter")
         python = new_python(minor, folder, installers)

@@ -7,6 +7,7 @@ import sys
 from typing import Any, Callable
 
 from .._backends import BACKENDS
+from .._installation.versions import minor
 from .._keras import Adapter, Keras3, fast_keras2, fast_keras3, loaded_adapters
 from .._keras.fast_loop import FastLoop
 from .._standalone.switches import after_import
@@ -28,7 +29,7 @@ class Loops:
             version, backend = sys.modules[adapter.package].__version__, adapter.config.backend()
             if not (backend in BACKENDS and adapter.backend.reads_tf_data):
                 self._by_keras[adapter.module] = f"the backend is {backend}"
-            elif ".".join(version.split(".")[:2]) not in source.CHECKED:
+            elif minor(version) not in source.CHECKED:
                 self._by_keras[adapter.module] = f"the loop of Keras {version} has not been checked"
             else:
                 loop = self._by_keras[adapter.module] = FastLoop(

@@ -6,7 +6,7 @@ export R_LIBS := $(LIBRARY)$(if $(R_LIBS),:$(R_LIBS))
 export RETICULATE_PYTHON := $(ENV)/bin/python
 
 .PHONY: example install test test-all test-python test-r lint check test-install test-legacy test-report-000 test-repair test-torch \
-	report-000-table rstudio bench docs manual test-manual site
+	test-gpu report-000-table rstudio bench docs manual test-manual site
 
 example: install
 	Rscript inst/examples/iris.R
@@ -59,6 +59,11 @@ test-repair: install
 test-torch:
 	tools/legacy-stack torch
 	.legacy/torch/bin/python -m pytest -q -rs tests/torch
+
+# It builds nothing, and uses the Python that PYTHON names.
+PYTHON ?= python3
+test-gpu:
+	$(PYTHON) tests/gpu/run.py
 
 test-legacy: install
 	tools/legacy-stack r4.0 tf2.6 gpu tf1.13 tf1.14 tf2.2 tf2.15

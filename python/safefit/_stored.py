@@ -10,8 +10,12 @@ from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 _HOMES = {
-    "_graph.pickler": ("_shell", "_weak_reference"),
+    "_graph.pickler": ("_shell", "_weak_reference", "_same"),
     "_graph.functions": ("_empty_closure", "_fill_closure"),
+    "_graph.identity": ("_named", "_fill_named"),
+    "_graph.stand_ins": ("_stand_in",),
+    "_backends.tf_graphs": ("Graph",),
+    "_keras.steps": ("Step", "View"),
     "_sync.r_code": (
         "_arrived_value", "_arrived_environment", "_arrived_function", "_arrived_capsule", "REnvironment",
     ),

@@ -78,6 +78,11 @@ class SafefitRecovered(SafefitWarning):
     _r_class = ("safefit_recovered", "safefit_warning")
 
 
+def classes_of(error: BaseException) -> list[list[str]]:
+    """The module and name of each of its classes below Exception, for another process."""
+    return [[cls.__module__, cls.__name__] for cls in type(error).__mro__[:-3]]
+
+
 def with_class_of(
     base: type[SafefitError], classes: Sequence[Sequence[str]], text: str
 ) -> type[SafefitError]:

@@ -83,7 +83,9 @@ def main():
         version = next((one.version for one in importlib.metadata.distributions(name=backend)), "")
         for name, is_passed, seen in rows_of(backend, started + SECONDS):
             seen = " ".join(seen.replace("|", "/").split())[:300]
-            print(f"| {backend} {version} | {name} | {'ok' if is_passed else 'FAILED'} | {seen} |", flush=True)
+            print(
+                f"| {backend} {version} | {name} | {'ok' if is_passed else 'FAILED'} | {seen} |", flush=True
+            )
             failures += not is_passed
     print(f"\nFailures: {failures}. It took {time.monotonic() - started:.0f} s.")
     sys.exit(failures > 0)

@@ -57,3 +57,14 @@ def assert_same_as_fit(keras, program):
     assert results[1][1] == results[0][1]
     assert results[1][0] == results[0][0]
     return results[1][1]
+
+
+def assert_same_in_safe_mode(keras, program, control=None):
+    """`program()` returns all that must be equal. So does this."""
+    seed(keras)
+    expected = program()
+    seed(keras)
+    with safefit.with_safe_mode(control=control):
+        actual = program()
+    assert actual == expected
+    return actual

@@ -54,25 +54,32 @@ expect_same_as_fit <- function(program) {
   invisible(results[[2]][-1])
 }
 
-# A layer that runs `death` in native code at its `step`, unless the file `spared` exists.
+# A layer whose worker runs `death` at its `step`, unless the file `spared` exists.
 dying_layer <- function(death = "os.abort()", step = 5L, spared = tempfile()) {
   code <- "
-import os, signal, ctypes, time, tensorflow as tf
-def make(base, death, step, spared):
-    calls = []
-    def count(x):
+import os, signal, ctypes, sys, time
+def arm(death, step, spared):
+    if 'safefit._worker.model_job' not in sys.modules:
+        return
+    sys.modules['safefit._keras.fast_loop'].BURST_SECONDS = 0
+    runner, calls = sys.modules['safefit._backends.tf_runner'].Runner, []
+    execute = runner.__call__
+    def count(self, tensors):
         calls.append(1)
         if len(calls) == step and not os.path.exists(spared):
             open(spared, 'w').close()
             exec(death, dict(os=os, signal=signal, ctypes=ctypes, time=time))
-        return x
-    class Dying(base):
-        def call(self, x):
-            with tf.control_dependencies([tf.numpy_function(count, [0.0], tf.float32)]):
-                return tf.identity(x)
-    return Dying()
+        return execute(self, tensors)
+    runner.__call__ = count
+def make(base, *recipe):
+    class Fault:
+        def __reduce__(self):
+            return arm, recipe
+    layer = base('linear')
+    layer.fault = Fault()
+    return layer
 "
-  reticulate::py_run_string(code)$make(py_keras()$layers$Layer, death, step, spared)
+  reticulate::py_run_string(code)$make(py_keras()$layers$Activation, death, step, spared)
 }
 
 stop_at_crash <- list(on_crash = "stop")

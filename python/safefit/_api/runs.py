@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Callable, Iterator, Mapping, Sequence
 
 from .. import _frontend
-from .._calls import memory
+from .._calls import interception, memory
 from .._options.options import Control, Settings
 from .._options.project_file import resolve
 from .._protocol.record import Run
@@ -24,27 +24,21 @@ def safe_fit(
     model: Any, *args: Any, settings: Settings | None = None, control: Control | None = None, **kwargs: Any
 ) -> Any:
     """`model.fit(*args, **kwargs)` in a worker. The model is trained in place."""
-    from .._calls import model_call
-
-    return model_call.run("fit", model, args, kwargs, resolve(settings, control))
+    return interception.run("fit", model, args, kwargs, (settings, control))
 
 
 def safe_predict(
     model: Any, *args: Any, settings: Settings | None = None, control: Control | None = None, **kwargs: Any
 ) -> Any:
     """`model.predict(*args, **kwargs)` in a worker."""
-    from .._calls import model_call
-
-    return model_call.run("predict", model, args, kwargs, resolve(settings, control))
+    return interception.run("predict", model, args, kwargs, (settings, control))
 
 
 def safe_evaluate(
     model: Any, *args: Any, settings: Settings | None = None, control: Control | None = None, **kwargs: Any
 ) -> Any:
     """`model.evaluate(*args, **kwargs)` in a worker."""
-    from .._calls import model_call
-
-    return model_call.run("evaluate", model, args, kwargs, resolve(settings, control))
+    return interception.run("evaluate", model, args, kwargs, (settings, control))
 
 
 def safe_fit_bg(
@@ -130,7 +124,6 @@ def safe_mode(on: bool = True, settings: Settings | None = None, control: Contro
 
 
 def _route(options: tuple[Any, Any] | None) -> tuple[Any, Any] | None:
-    from .._calls import interception
     from .._guard import imports
 
     if _frontend.current().r is None:  # R decides this for itself.

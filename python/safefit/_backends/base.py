@@ -62,14 +62,12 @@ class Backend(abc.ABC):
     def generators(self) -> dict[str, Generator]:
         return {}
 
-    def seed_identity(self) -> Any:
-        """An object that is replaced each time the global seed is set."""
+    def seed_mark(self) -> str | None:
+        """It differs each time the global seed is set."""
+        return None
 
     def ensure_seed(self) -> None:
         pass
-
-    def restart_draws(self) -> None:
-        """As setting the global seed does."""
 
     def hides_random_state(self, step: Any) -> bool:
         """Whether the traced `step` draws from a state that cannot be read."""

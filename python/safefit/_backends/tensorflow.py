@@ -27,15 +27,20 @@ class TensorFlow(Backend):
         return importlib.import_module("tensorflow")
 
     def is_variable(self, cls: type) -> bool:
-        return tf_objects.is_variable(cls)
+        return tf_objects.is_variable(cls) or tf_objects.is_table(cls)
 
     def read(self, variable: Any) -> Any:
+        if tf_objects.is_table(type(variable)):
+            return tf_objects.read_table(variable)
         value = (
             variable.read_value().numpy() if _is_distributed(type(variable)) else tf_private.view_of(variable)
         )
         return sys.modules["numpy"].asarray(value, dtype=object if isinstance(value, bytes) else None)
 
     def write(self, variable: Any, value: Any) -> None:
+        if tf_objects.is_table(type(variable)):
+            tf_objects.write_table(variable, value)
+            return
         assign = type(variable).assign if _is_distributed(type(variable)) else tf_private.assign
         assign(variable, typed(value, variable.dtype.as_numpy_dtype))
 
@@ -49,7 +54,7 @@ class TensorFlow(Backend):
         return tf_objects.recipe(obj) if "tensorflow" in sys.modules else None
 
     def table_keys(self, variable: Any) -> tuple[Any, ...]:
-        return (tf_private.unique_id(variable),)
+        return () if tf_objects.is_table(type(variable)) else (tf_private.unique_id(variable),)
 
     def accept_updates(self, nodes: list[Any]) -> None:
         for wrapper in [node for node in nodes if type(node).__name__ == "_DictWrapper"]:
@@ -58,21 +63,18 @@ class TensorFlow(Backend):
     def generators(self) -> dict[str, Generator]:
         return {"tensorflow": (tf_private.random_state, tf_private.set_random_state)}
 
-    def seed_identity(self) -> Any:
-        return tf_private.seed_identity()
+    def seed_mark(self) -> str | None:
+        return tf_private.seed_mark()
 
     def ensure_seed(self) -> None:
-        if self.seed_identity() is None:
+        if self.seed_mark() is None:
             self._tf.random.set_seed(0)
-
-    def restart_draws(self) -> None:
-        tf_private.forget_kernels()
 
     def hides_random_state(self, step: Any) -> bool:
         return tf_private.has_operation(step, tf_private.STATEFUL_RANDOM_OP)
 
     def counts_draws(self, step: Any) -> bool:
-        return self.seed_identity() is not None and self.hides_random_state(step)
+        return self.seed_mark() is not None and self.hides_random_state(step)
 
     def inherited(self) -> dict[str, Any]:
         config = self._tf.config

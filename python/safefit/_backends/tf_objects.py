@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib
+import pickle
+import sys
 import types
 from typing import Any
 
@@ -15,6 +17,24 @@ from .tf_private import inherits, private_module
 @cached_by_class
 def is_variable(cls: type) -> bool:
     return any(base.__name__ in ("BaseResourceVariable", "DistributedVariable") for base in cls.__mro__)
+
+
+def is_table(cls: type) -> bool:
+    """One that a step can change, so that its entries travel as a variable's value does."""
+    return cls.__name__ == "MutableHashTable" and cls.__module__.startswith("tensorflow.")
+
+
+def read_table(table: Any) -> Any:
+    keys, values = (tensor.numpy() for tensor in table.export())
+    order = keys.argsort()
+    return sys.modules["numpy"].frombuffer(pickle.dumps((keys[order], values[order]), 4), "uint8")
+
+
+def write_table(table: Any, entries: Any) -> None:
+    tf = importlib.import_module("tensorflow")
+    keys, values = pickle.loads(entries.tobytes())
+    table.remove(table.export()[0])
+    table.insert(tf.constant(keys, table.key_dtype), tf.constant(values, table.value_dtype))
 
 
 def recipe(obj: Any) -> Recipe | None:
@@ -30,7 +50,7 @@ def recipe(obj: Any) -> Recipe | None:
     if is_bound_to_process(obj):
         raise UntransportableError(obj)
     reduced = reduce(obj)
-    return reduced and Recipe(reduced, is_opaque=cls.__name__ == "MutableHashTable")
+    return reduced and Recipe(reduced)
 
 
 def is_symbolic(obj: Any) -> bool:
@@ -93,8 +113,13 @@ def reduce(obj: Any) -> Any:
         return cls, (obj._initializer, obj._default_value)
     if isinstance(obj, tf.lookup.StaticVocabularyTable):
         return cls, (obj._initializer, obj._num_oov_buckets)
-    if cls.__name__ == "MutableHashTable":
-        return _new_mutable_table, (obj._default_value, *obj.export())
+    if is_table(cls):
+        no_keys = tf.zeros([0], obj.key_dtype)
+        return _new_mutable_table, (
+            obj._default_value,
+            no_keys,
+            tf.zeros([0, *obj._value_shape], obj.value_dtype),
+        )
     if cls.__name__ == "Function":
         options = {"input_signature": obj.input_signature, "autograph": obj._autograph}
         return _new_function, (obj.python_function, obj._jit_compile, tuple(options.items()))

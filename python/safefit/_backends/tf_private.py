@@ -8,6 +8,7 @@ import importlib
 import re
 import sys
 import types
+import uuid
 from typing import Any, Callable, ContextManager, Iterator
 
 from . import watching
@@ -16,6 +17,7 @@ STATEFUL_RANDOM_OP = re.compile(
     r"(?!Stateless)\w*(Random|Shuffle|Multinomial|TruncatedNormal|SampleDistorted)"
 )
 _CHOSEN_GPUS = "_safefit_chosen_gpus"
+_SEED_MARK = "_safefit_seed_mark"
 PYTHON_OP = re.compile(r"\w*PyFunc")
 OP_ON_FILES = re.compile(
     r"(Read|Write|Text)File|MatchingFiles|(Record|TextLine|CSV|Sql|LMDB|Load|Snapshot|SnapshotChunk)Dataset|^IO>"
@@ -102,23 +104,32 @@ def around_start(module: Any, surround: Callable[..., ContextManager[None]]) -> 
     patch("ensure_initialized", lambda context: context._context_handle is not None, is_final=True)
 
 
-def random_state() -> tuple[Any, Any]:
+def random_state() -> tuple[Any, ...]:
     context = _context()
-    return context._seed, context._rng.getstate() if context._seed is not None else None
+    return context._seed, context._rng.getstate() if context._seed is not None else None, seed_mark()
 
 
-def set_random_state(state: tuple[Any, Any]) -> None:
-    seed, generator = state
+def set_random_state(state: tuple[Any, ...]) -> None:
+    """Setting the seed also makes every random operation start its count again, so it is done only where
+    the other side has done it. A state from before format 4 has no mark."""
+    seed, generator, mark = (*state, None)[:3]
     context = _context()
-    if seed != context._seed:
+    if seed != context._seed or mark not in (None, seed_mark()):
         context._set_global_seed(seed)
     if generator is not None:
         context._rng.setstate(generator)
+    if mark is not None:
+        vars(context._rng)[_SEED_MARK] = mark
 
 
-def seed_identity() -> Any:
-    """An object that is replaced each time the global seed is set."""
-    return None if _context()._seed is None else _context()._rng
+def seed_mark() -> str | None:
+    """It differs each time the global seed is set, even to the same number."""
+    context = _context()
+    if context._seed is None:
+        return None
+    if _SEED_MARK not in vars(context._rng):
+        vars(context._rng)[_SEED_MARK] = uuid.uuid4().hex
+    return str(vars(context._rng)[_SEED_MARK])
 
 
 def token_of(iterator: Any) -> Any:
@@ -129,15 +140,15 @@ def restore(iterator: Any, token: Any) -> None:
     _tf().raw_ops.DeserializeIterator(resource_handle=iterator._iterator_resource, serialized=token)
 
 
-def forget_kernels() -> None:
-    """Cached kernels remember how many random numbers they have drawn."""
-    context = _context()
-    context._set_global_seed(context._seed)
-
-
 def is_deterministic() -> bool:
     """The switch came with TensorFlow 2.7."""
     return bool(getattr(private_module("framework.config"), "is_op_determinism_enabled", bool)())
+
+
+def set_deterministic(on: bool) -> None:
+    if on != is_deterministic():
+        config = private_module("framework.config")
+        config.enable_op_determinism() if on else config.disable_op_determinism()
 
 
 def uses_numpy_behaviour() -> bool:
@@ -185,6 +196,8 @@ def has_operation(step: Any, pattern: re.Pattern[str]) -> bool:
     if type(step) is types.FunctionType:
         inner = (cell.cell_contents for cell in step.__closure__ or () if "empty" not in repr(cell)[-8:])
         return any(has_operation(function, pattern) for function in inner if function is not step)
+    if inherits(step, "SessionFunction"):
+        return any(map(pattern.match, step.operations))
     if not inherits(step, "Function") or inherits(step, "Layer"):  # Keras 3 has a class of that name.
         return False
     traced = step._list_all_concrete_functions() if step.experimental_get_tracing_count() else ()
@@ -213,11 +226,49 @@ def dataset_from_graph(graph: bytes, element_spec: Any) -> Any:
         return tf.data.experimental.from_variant(tf.raw_ops.DatasetFromGraph(graph_def=graph), element_spec)
 
 
+def _uses_variables(dataset: Any) -> bool:
+    captured = (tensor for one in dataset._functions() for tensor in one.function.captured_inputs)
+    return any(t.dtype.name == "resource" for t in captured) or any(map(_uses_variables, dataset._inputs()))
+
+
 @contextlib.contextmanager
-def watch_variables(on_variable: Callable[[Any], None], on_function: Callable[[], None]) -> Iterator[None]:
-    """Report each use of a variable, and each call of a traced function (which may use any)."""
+def watch_variables(on_variable: Callable[[Any], None], on_any: Callable[[], None]) -> Iterator[None]:
+    """Report each use of a variable's value, and each run of a graph, which may use any.
+
+    Tracing and asking for a variable's device use its handle too, but not its value.
+    """
+    is_eager = _tf().executing_eagerly
+
+    def on_handle(variable: Any) -> None:
+        if is_eager() and sys._getframe(3).f_code.co_name != "device":
+            on_variable(variable)
+
+    def on_table(table: Any) -> None:
+        if is_eager():
+            on_variable(table)
+
+    def on_function(_: Any) -> None:
+        if is_eager():
+            on_any()
+
+    def on_dataset(dataset: Any) -> None:
+        if is_eager() and (dataset is None or _uses_variables(dataset)):
+            on_any()
+
     variable_class = private_module("ops.resource_variable_ops").BaseResourceVariable
     function_class = private_module("eager.function").ConcreteFunction
-    with watching.method(function_class, "_call_flat", lambda _: on_function()):  # noqa: SIM117
-        with watching.attribute(variable_class, "_handle", on_variable):
-            yield
+    iterator_class = private_module("data.ops.iterator_ops").OwnedIterator
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(watching.attribute(variable_class, "_handle", on_handle))
+        stack.enter_context(watching.method(function_class, "_call_flat", on_function))
+        for name in ("lookup", "insert", "remove", "export", "size"):
+            table_class = private_module("ops.lookup_ops").MutableHashTable
+            stack.enter_context(watching.method(table_class, name, on_table))
+        for name in ("_next_internal", "get_next_as_optional"):
+            stack.enter_context(
+                watching.method(iterator_class, name, lambda one: on_dataset(vars(one).get("_dataset")))
+            )
+        for name in ("get_single_element", "reduce", "save"):
+            if name in vars(_tf().data.Dataset):
+                stack.enter_context(watching.method(_tf().data.Dataset, name, on_dataset))
+        yield

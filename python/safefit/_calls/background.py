@@ -6,36 +6,67 @@ import contextlib
 import dataclasses
 import math
 import numbers
+import shutil
 import time
 from typing import Any
 
 import numpy as np
 
 from .. import _frontend
+from .._graph.rules import Cargo
 from .._options import parsers
 from .._protocol import operations
 from .._protocol.record import Run
 from .._store import record_file
 from .._sync import values
 from ..errors import SafefitError
+from .call import Call
 from .conversation import POLL_SECONDS
 from .model_call import ModelWork, adapter_of
 
 
 class _Unattended(ModelWork):
     is_attached = False
+    sends_code = False
+
+    def choose_cargo(self, call: Call) -> Cargo:
+        cargo = super().choose_cargo(call)
+        return Cargo.CODE_AND_TRACES if self.sends_code and cargo is Cargo.TRACES else cargo
+
+    def needs_session(self) -> bool:
+        """It does until the session has traced all that the fit will use."""
+        return self.copy.mirror.cargo is not Cargo.CODE and self.copy.home.worker_needs_code is None
 
 
 class BackgroundFit:
     """The handle that `safe_fit_bg()` returns."""
 
     def __init__(self, model: Any, arguments: dict[str, Any], options: tuple[Any, Any]) -> None:
-        self._work = _Unattended(operations.FIT, adapter_of(model), model, arguments)
-        self._call = self._work.start(options)
-        while not (self._call.has_worker or self._call.is_over):  # Until its record is on disk.
-            self._call.poll(POLL_SECONDS)
+        self._start(model, arguments, options, sends_code=False)
+        if self._work.copy.home.worker_needs_code:
+            # Keras calls R code of this model between its steps, so the worker needs an R after all.
+            self._call.is_probe = True
+            self._call.settle()
+            self._work.restore_random_state()
+            shutil.rmtree(self._call.folder, ignore_errors=True)
+            self._start(model, arguments, options, sends_code=True)
         self._sent = self._look_at_model()
         self._outcome: tuple[Any, BaseException | None] | None = None
+
+    def _start(self, model: Any, arguments: dict[str, Any], options: Any, *, sends_code: bool) -> None:
+        self._work = _Unattended(operations.FIT, adapter_of(model), model, arguments)
+        self._work.sends_code = sends_code
+        call = self._call = self._work.start(options)
+        try:
+            # Its record is on disk once it has a worker.
+            while not call.is_over and (self._work.needs_session() or not call.has_worker):
+                call.poll(POLL_SECONDS)
+        except BaseException as error:
+            call.fail(error)
+            call.settle()
+
+    def __reduce__(self) -> Any:
+        raise TypeError("A background fit belongs to the session that started it.")
 
     def run(self) -> Run:
         """The run's record so far."""
@@ -77,7 +108,8 @@ class BackgroundFit:
                     "The model has changed since this fit started, so it was left as it is.",
                     [(">", f"To replace it with the background fit's, call `{code}`.")],
                 )
-            self._work.copy.has_moved = overwrite
+            if overwrite:
+                self._work.copy.overwrite()
             try:
                 is_cancelled = self._call.record.status == "interrupted"
                 self._outcome = self._call.settle() if is_cancelled else self._call.finish(), None

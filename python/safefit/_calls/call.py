@@ -48,8 +48,11 @@ class Work(abc.ABC):
     def serve(self, message: messages.ForSession) -> messages.Reply | None:
         raise NotImplementedError(f"{type(self).__name__} cannot take {type(message).__name__}")
 
+    def use_pause(self, call: Call) -> None:
+        """Called between messages, for work that the worker need not wait for."""
+
     def collect(self, call: Call) -> Any:
-        """However the run has ended."""
+        """Read the job's result. It is called after a crash too, to take back the last checkpoint."""
 
 
 class Stored(NamedTuple):
@@ -98,7 +101,7 @@ class Call(Conversation):
         try:
             with directory.explain_write_errors(folder.parent):
                 launch = work.pack(self, self._task)
-            if not self.has_files and operation.runner:
+            if not self.has_files and operation.runner and not self._task.runs_graphs:
                 self._task.sources.update(far_side.sources_of_job(self.job_folder))
         except BaseException:
             self._release()
@@ -159,6 +162,9 @@ class Call(Conversation):
 
     def serve(self, message: messages.ForSession) -> messages.Reply | None:
         return self._work.serve(message)
+
+    def use_pause(self) -> None:
+        self._work.use_pause(self)
 
     def note(self, news: messages.RecordSoFar) -> None:
         device = news.record.device

@@ -46,6 +46,9 @@ class Conversation(abc.ABC):
     def note(self, news: messages.RecordSoFar) -> None: ...
 
     @abc.abstractmethod
+    def use_pause(self) -> None: ...
+
+    @abc.abstractmethod
     def settle(self) -> Any: ...
 
     def say(self, text: str) -> None:
@@ -82,6 +85,8 @@ class Conversation(abc.ABC):
             return False
         if message:
             self._handle(message)
+        if not (self.is_over or self.failure):
+            self.use_pause()
         return message is not None
 
     def has_finished(self) -> bool:

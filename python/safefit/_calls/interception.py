@@ -41,6 +41,20 @@ def route(options: tuple[Any, Any] | None) -> tuple[Any, Any] | None:
     return before
 
 
+def run(kind: str, model: Any, args: Any, kwargs: Any, options: tuple[Any, Any]) -> Any:
+    """Call a model's method in a worker. The user's own version of it runs here, around Keras'."""
+    from . import model_call, placement
+
+    model_call.adapter_of(model)
+    if not placement.overrides(model, kind):
+        return model_call.run(kind, model, args, kwargs, resolve(*options))
+    before = route(options)
+    try:
+        return getattr(model, kind)(*args, **kwargs)
+    finally:
+        route(before)
+
+
 def note_hidden_gpu(is_hidden: bool) -> None:
     _state.gpu_is_hidden = is_hidden
     _refresh()

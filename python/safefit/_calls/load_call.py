@@ -25,7 +25,7 @@ class _Load(Work):
     def pack(self, call: Call, task: Task) -> Launch:
         mirror = copy.save(call.job_folder / copy.CALL, self._value, name="custom_objects", strict=False)
         if mirror.holds_foreign_code:
-            call.supervisor.models.note_other_code()
+            call.supervisor.has_run_other_code = True
         return launch.worker(self._adapter, needs_r=call.host_r(mirror.holds_foreign_code))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 import os
 import pickle
@@ -10,22 +11,27 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence
 
 from .. import _frontend
+from .._backends import tf_graphs
 from .._client import launch
+from .._graph.identity import Names
 from .._graph.mirror import Mirror
-from .._keras import Adapter, adapter_for, model_module, model_module_beside, objects
+from .._graph.rules import Cargo
+from .._keras import Adapter, adapter_for, model_module, model_module_beside, objects, steps
 from .._protocol import exactness, messages, operations
 from .._protocol.messages import Launch, Task
 from .._protocol.operations import Operation
 from .._protocol.record import SUCCEEDED
 from .._protocol.stand_ins import SessionCallback
 from .._store import data_store, directory, model_files, record_file, snapshot
-from .._sync import callbacks, session_data, traces, values
+from .._sync import callbacks, drift, process_state, session_data, values
+from .._sync.home_code import HomeCode
+from .._sync.input_arrays import InputArrays
 from .._sync.randomness import Randomness
 from .._sync.session_copy import SessionCopy
 from .._sync.stored_values import StoredValues
 from .._sync.warm_cache import Kept, Structure, prepare
 from ..errors import SafefitError
-from . import wording
+from . import placement, wording
 from .call import Call, Options, Work
 from .r_data import converted
 
@@ -78,15 +84,27 @@ class ModelWork(Work):
         skip_override: bool = False,
     ) -> None:
         self.operation, self.adapter, self.model = operation, adapter, model
-        self._arguments, self._skip_override = arguments, skip_override
+        self._arguments, self._skip_override = dict(arguments), skip_override
+        self.functions = placement.functions_for(operation.kind, arguments)
         self.echo = ("stdout",) if self.is_attached else ()
         self.announces_device = operation.checkpoints and arguments.get("verbose", 1) != 0
         self._structure: Structure | None = None
         self._stored: StoredValues | None = None
         self._cwd = os.getcwd()  # Keras' callbacks hold relative paths.
+        self._has_code_to_store = False
 
     def start(self, options: Options, *, is_probe: bool = False) -> Call:
         return Call(self, on_chosen_device(self.adapter, options), is_probe=is_probe)
+
+    def choose_cargo(self, call: Call) -> Cargo:
+        """The model has its step functions by now."""
+        if (
+            not self._skip_override
+            and self.functions
+            and placement.overrides(self.model, self.operation.kind)
+        ):
+            return Cargo.CODE
+        return placement.cargo_for(self.adapter, self.model, self.functions, call.record.settings["asked"])
 
     def pack(self, call: Call, task: Task) -> Launch:
         adapter, arguments, folder, r = self.adapter, self._arguments, call.job_folder, _frontend.current().r
@@ -96,12 +114,15 @@ class ModelWork(Work):
         }
         if not self.is_attached:
             _refuse_what_needs_the_session(travelling, described)
-        kept = call.supervisor.models.nearest(self.model)
-        structure, reuse = prepare(adapter, self.model, kept)
-        self._counted_draws = bool(kept and reuse and kept.counts_draws)
+        home = HomeCode(adapter, self.model, call.doubt)
+        if self.functions:
+            home.tracer.note_functions(self.model, self.functions)
+        kept = call.supervisor.kept
+        structure, reuse = prepare(adapter, self.model, self.choose_cargo(call), kept)
         self._structure, mirror = structure, structure.mirror.copy()
-        custom = {k: v for k, v in adapter.custom_objects().items() if mirror.number_of(v) is not None}
-        sent = mirror.send((travelling, adapter.read_globals(), custom), name="callbacks", with_changes=False)
+        mirror.names = Names()
+        of_call = travelling, *process_state.read(adapter, mirror)
+        sent = mirror.send(of_call, name="callbacks", with_changes=False)
         how = launch.worker(adapter, needs_r=call.host_r(mirror.holds_foreign_code))
         if not reuse:
             call.warm(how)
@@ -128,9 +149,12 @@ class ModelWork(Work):
         for name, found in described.items():
             if found and found.kind == "dataset" and found.streamed and self.is_attached:
                 call.say_once(wording.streaming(name, found.options))
-        self.open(
-            call, task, SessionCopy(call, adapter, self.model, mirror, staying, sources), travelling, reuse
-        )
+        copy = SessionCopy(call, adapter, self.model, mirror, staying, sources, home)
+        if any(isinstance(one, SessionCallback) and not one.is_viewer for one in travelling):
+            copy.arrays = InputArrays(arguments, functools.partial(data_store.load, folder, model_files.DATA))
+        self.open(call, task, copy, travelling, reuse)
+        self._has_code_to_store = self.operation.checkpoints and not call.is_probe
+        self._doubt_if_drifted(call)
         return how
 
     def open(
@@ -142,7 +166,20 @@ class ModelWork(Work):
             call.record.history = call.record.history or {}
         task.outlets = () if call.has_files else tuple(callbacks.outlets(travelling, self._cwd))
         task.is_attached, task.served = self.is_attached, tuple(copy.sources) if self.is_attached else ()
-        call.supervisor.models.begin_job(self.adapter, self.model, reuse, task)
+        task.runs_graphs = copy.mirror.cargo is not Cargo.CODE
+        task.graphs = tuple(tf_graphs.alive)
+        supervisor = call.supervisor
+        task.reuse = reuse and reuse._replace(is_latest=not supervisor.has_run_other_code)
+        supervisor.kept, supervisor.has_run_other_code = None, False
+
+    def _doubt_if_drifted(self, call: Call) -> None:
+        """Only where the worker traces. Without a trace, each step reads the model as it is."""
+        adapter, model, structure = self.adapter, self.model, self._structure
+        if not (self.functions and structure and structure.description) or adapter.runs_eagerly(model):
+            return
+        if drift.has_drifted(adapter, model, self.functions, structure.description):
+            call.doubt(exactness.TRACED_AGAIN)
+        drift.note_use(adapter, model, self.functions, structure.mirror, structure.description)
 
     def _save_state(
         self, folder: Path, structure: Structure, mirror: Mirror, details: Any, kept: Kept | None
@@ -156,33 +193,57 @@ class ModelWork(Work):
             self._stored = linked or StoredValues.of(path, mirror, now)
 
     def serve(self, message: messages.ForSession) -> messages.Reply | None:
-        assert isinstance(message, (messages.CallHook, messages.ReadData))
-        return self.copy.answer(message)
+        assert isinstance(message, (messages.CallHook, messages.ReadData, messages.RunAtHome))
+        answer = self.copy.answer(message)
+        has_built = isinstance(message, messages.RunAtHome) and answer and answer.values
+        self._has_code_to_store |= bool(
+            has_built and message.action == "trace" and self.operation.checkpoints
+        )
+        return answer
+
+    def use_pause(self, call: Call) -> None:
+        """The first trace builds the model, and R code keeps what it has built, so that is waited for."""
+        step = steps.of_model(self.model)[0]
+        if self._has_code_to_store and step and step.graphs:
+            self._has_code_to_store = False
+            self.copy.store_code(call.job_folder)
 
     def undo(self, call: Call) -> None:
         """Leave the session as it was before the call."""
         self.copy.undo(call.job_folder / model_files.STATE)
+        self.restore_random_state()
+
+    def restore_random_state(self) -> None:
         self.copy.randomness.apply(self._random_at_start)
 
     def collect(self, call: Call) -> Any:
         """Update the model, and return what Keras would have."""
-        record, details = call.record, self._take_state(call)
-        if record.status == "recovered" and self.copy.repeats_matter:
-            call.doubt("a callback or generator changed the model during an epoch that was repeated")
+        record = call.record
+        if self._has_code_to_store and record.status not in SUCCEEDED:
+            self.copy.store_code(call.job_folder)
+        details = self._take_state(call)
+        self.raised = self.copy.raised
+        if record.status == "recovered":
+            self._doubt_what_was_repeated(call)
         if not details:
             return None
-        # After a callback has edited the model, the worker's trace is out of date.
-        is_traced = record.status == "ok" and not self.copy.has_edited
-        if is_traced and self._structure and self._stored and self.is_attached:
+        # Where the worker traces, a callback's edits leave it with a trace that is out of date.
+        is_stale = self.copy.has_edited and self.copy.mirror.cargo is Cargo.CODE
+        if record.status == "ok" and not is_stale and self._structure and self._stored and self.is_attached:
             self._keep(call, self._structure, self._stored)
-        if self._structure and self.operation.traces:
-            call.doubt(traces.note(self.adapter, self.model, self._structure.description, record))
         is_said = record.inexact_because == exactness.READ_AHEAD
         if not is_said and any(source.may_have_more for source in self.copy.sources.values()):
             call.say_once(wording.READ_AHEAD)
         if self.operation.checkpoints:
             return self._as_history(details)
         return pickle.loads(details["value"]) if record.status in SUCCEEDED else None
+
+    def _doubt_what_was_repeated(self, call: Call) -> None:
+        if self.copy.repeats_matter or self.copy.home.has_run_in_steps:
+            call.doubt(exactness.REPEATED)
+        if self.copy.arrays and self.copy.arrays.have_changed:
+            call.doubt(exactness.DATA_CHANGED)
+        self._doubt_if_drifted(call)
 
     def _take_state(self, call: Call) -> dict[str, Any]:
         """From the result, or else from the last checkpoint."""
@@ -218,13 +279,15 @@ class ModelWork(Work):
         return history
 
     def _keep(self, call: Call, structure: Structure, stored: StoredValues) -> None:
+        """Note what the worker's copy now is, so that the next call need not send it."""
         mirror, size = self.copy.mirror, len(structure.mirror.nodes)
+        if self.copy.has_run_code and mirror.changes():  # The worker has not been told of those.
+            return
+        has_changed = self.copy.has_edited or min(mirror.changed_by_peer, default=size) < size
         with contextlib.suppress(SafefitError):
-            if min(mirror.changed_by_peer, default=size) < size or not structure.has_roots_of(self.model):
-                structure = Structure(self.adapter, self.model)
-            counts_draws = bool(call.record.draws or self._counted_draws)
-            call.supervisor.models.add(Kept(call.folder.name, structure, mirror, stored, counts_draws))
-            self._structure = structure
+            if has_changed or not structure.has_roots_of(self.model):
+                structure = Structure(self.adapter, self.model, mirror.cargo)
+            call.supervisor.kept = Kept(call.folder.name, structure, mirror, stored)
 
 
 def _save_data(call: Call, arguments: dict[str, Any]) -> None:

@@ -12,7 +12,9 @@ from typing import Any, Mapping, NamedTuple
 from .. import _frontend
 from .._backends import BACKENDS
 from .._client import launch
+from .._graph import stand_ins
 from .._graph.mirror import Mirror
+from .._graph.rules import Cargo
 from .._installation.versions import minor
 from .._keras import Adapter, adapter_for
 from .._options import options
@@ -23,7 +25,8 @@ from .._protocol.record import FORMAT, SUCCEEDED
 from .._protocol.stand_ins import SessionCallback, SessionData
 from .._store import data_store, directory, model_files, record_file, snapshot
 from .._stored import stored
-from .._sync import callbacks, session_data, values
+from .._sync import callbacks, session_data, stored_code, values
+from .._sync.home_code import HomeCode
 from .._sync.session_copy import SessionCopy
 from ..errors import SafefitError
 from .call import Call, Stored
@@ -77,15 +80,38 @@ class StoredRun(ModelWork):
     def _load(self) -> None:
         job, details = self._folder / directory.JOB, self._state.details
         adapter = self._import_keras(details)
-        if _frontend.current().r and details["r_packages"]:
-            _frontend.r_host().restore_packages(details["r_packages"], details["holds_r_code"])
+        has_r_code = details["holds_r_code"] or (job / model_files.HOME_CODE).exists()
+        if has_r_code or (_frontend.current().r and details["r_packages"]):
+            _frontend.r_host().restore_packages(details["r_packages"], has_r_code)
         self._mirror = Mirror()
         model, _ = self._mirror.receive((job / model_files.STRUCTURE).read_bytes())
         self._travelling, *_ = self._mirror.receive((job / model_files.CALL).read_bytes())
         self._mirror.holds_foreign_code = details["holds_r_code"]
         values.write(self._mirror, self._state.values)
+        self._originals = stored_code.load(job, self._mirror)
+        self._restore_originals(self._mirror)
         super().__init__(operations.FIT, adapter, model, data_store.load(job, model_files.DATA))
         self.announces_device = False
+
+    def _restore_originals(self, mirror: Mirror) -> list[str]:
+        """Gives what the model uses that could not be stored."""
+        missing = []
+        for stand_in in filter(stand_ins.is_stand_in, mirror.nodes):
+            if stand_ins.key_of(stand_in) in self._originals:
+                stand_ins.restore(stand_in, self._originals[stand_ins.key_of(stand_in)])
+            else:
+                missing.append(stand_ins.description_of(stand_in))
+        return missing
+
+    def collect(self, call: Call) -> Any:
+        history = super().collect(call)
+        missing = " and ".join(dict.fromkeys(self._restore_originals(self.copy.mirror)))
+        if missing:
+            call.record.warnings.append(
+                f"This model uses {missing}, which could not be stored with the run. It has its training, "
+                "but may fail where it needs that. Build it again, and give it these weights."
+            )
+        return history
 
     def _import_keras(self, details: Mapping[str, Any]) -> Adapter:
         versions, package = self._record.versions, details["keras"].partition(".")[0]
@@ -136,9 +162,29 @@ class StoredRun(ModelWork):
         assert how.set_up
         how.set_up.inherited = details["inherited"]
         how.cwd = self._cwd = details["cwd"] if os.path.isdir(details["cwd"]) else how.cwd
-        copy = SessionCopy(call, self.adapter, self.model, self._mirror, self._staying, self._given_data)
+        home = HomeCode(self.adapter, self.model, call.doubt)
+        home.tracer.follow_mirror(self.model)
+        self._mirror.cargo = self.choose_cargo(call)
+        copy = SessionCopy(
+            call, self.adapter, self.model, self._mirror, self._staying, self._given_data, home
+        )
+        copy.after_start = self._restore_originals
         self.open(call, task, copy, self._travelling, None)
         return how
+
+    def choose_cargo(self, call: Call) -> Cargo:
+        """A run from before format 4 has all its code and no traces, so this session traces it."""
+        details = self._state.details
+        for name in self.functions:
+            getattr(self.model, f"make_{name}")()
+        self._skip_override = details["skip_override"]
+        cargo = super().choose_cargo(call)
+        if cargo is Cargo.CODE and details["description"] is None and self._originals:
+            raise SafefitError(
+                "This run's R code was traced in its session, so it cannot go on with this `strategy`.",
+                [(">", "Resume it with the strategy that it had.")],
+            )
+        return Cargo.CODE_AND_TRACES if cargo is Cargo.TRACES and details["holds_r_code"] else cargo
 
     def _callbacks(self, given: Any) -> list[Any]:
         earlier = [item for item in self._travelling if isinstance(item, SessionCallback)]

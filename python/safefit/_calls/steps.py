@@ -16,13 +16,15 @@ from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
 from .. import _frontend
 from .._client import pool
+from .._graph.rules import Cargo
 from .._keras import Adapter
+from .._keras import steps as keras_steps
 from .._options.project_file import resolve
 from .._os.channel import await_briefly
 from .._protocol import exactness, messages, operations
-from .._sync import session_data, values
+from .._sync import process_state, session_data, values
 from ..errors import SafefitError, SafefitWarning
-from . import memory, wording
+from . import memory, placement, wording
 from .call import Call
 from .conversation import POLL_SECONDS
 from .model_call import ModelWork, adapter_of
@@ -37,6 +39,7 @@ class _Step(NamedTuple):
     model: Any
     arguments: bytes
     signature: Any  # Equal for steps that share a trace. None for one that is always compared.
+    functions: Any = None  # The model's step functions at that time, as `_keras/steps.py` has them.
 
 
 class _NewWorker(Exception):
@@ -68,10 +71,10 @@ def run(kind: str, model: Any, args: Sequence[Any], kwargs: Mapping[str, Any], o
     shapes = tuple(map(_shape, _leaves([args, kwargs])))
     step = _Step(kind, model, arguments, (kind, id(model), shapes) if kind.endswith("_on_batch") else None)
     while True:
-        if session.steps and not session.steps.is_open_to(model):
+        if session.steps and not session.steps.is_open_to(model, kind):
             session.end_steps()
         if session.steps is None:
-            session.steps = Steps(adapter_of(model), model, options)
+            session.steps = Steps(adapter_of(model), model, kind, options)
         with contextlib.suppress(_JobEnded):
             return session.steps.run(step)
 
@@ -93,8 +96,9 @@ def _shape(leaf: Any) -> Any:
 
 
 class Steps(ModelWork):
-    def __init__(self, adapter: Adapter, model: Any, options: Any) -> None:
+    def __init__(self, adapter: Adapter, model: Any, kind: str, options: Any) -> None:
         super().__init__(operations.STEPS, adapter, model, {}, skip_override=True)
+        self.functions = placement.functions_for(kind, {})
         self._lock, self._is_busy = threading.RLock(), False
         self._watch = contextlib.ExitStack()
         self._compiled = {id(model): (model, adapter.compilation(model))}
@@ -113,18 +117,30 @@ class Steps(ModelWork):
         self._traced: set[Any] = set()
         self._sent = self._level_at = 0
 
-    def is_open_to(self, model: Any) -> bool:
+    def is_open_to(self, model: Any, kind: str) -> bool:
         known = self._compiled.get(id(model))
-        if known:
-            return known[1] is self.adapter.compilation(model)
-        is_same_keras = adapter_of(model) is self.adapter
-        if not is_same_keras or len(self._compiled) >= _MAX_MODELS:
+        if known and known[1] is not self.adapter.compilation(model):
             return False
+        if not known and (adapter_of(model) is not self.adapter or len(self._compiled) >= _MAX_MODELS):
+            return False
+        functions, cargo = placement.functions_for(kind, {}), self.copy.mirror.cargo
+        if known and self.copy.home.tracer.steps_of(model, functions) == keras_steps.of_model(model):
+            return True
+        self.copy.home.tracer.steps_of(model, functions)
+        if (
+            placement.cargo_for(self.adapter, model, functions, self._call.record.settings["asked"])
+            is not cargo
+        ):
+            return False
+        if known or cargo is not Cargo.CODE:
+            return True
         trial = self.copy.mirror.copy()
         trial.send(model)
         return self._call.supervisor.hosts_r or not trial.holds_foreign_code
 
     def run(self, step: _Step) -> Any:
+        needed = placement.functions_for(step.kind, {})
+        step = step._replace(functions=self.copy.home.tracer.steps_of(step.model, needed))
         self._compiled.setdefault(id(step.model), (step.model, self.adapter.compilation(step.model)))
         with self._talking(step.kind):
             result, has_recovered = self._surviving(lambda: self._step(step))
@@ -184,7 +200,8 @@ class Steps(ModelWork):
 
     def _start_over(self, lost: list[_Step]) -> list[_Step]:
         """The steps to repeat. The session's model is as it was before them."""
-        if lost and (self._has_edited or self.copy.mirror.changes()):
+        is_traced_there = self.copy.mirror.cargo is Cargo.CODE
+        if lost and is_traced_there and (self._has_edited or self.copy.mirror.changes()):
             # They would be traced anew, from a model that is no longer as it was then.
             self._warn_of_loss(lost)
             self._call.doubt("some steps were lost")
@@ -200,13 +217,16 @@ class Steps(ModelWork):
     def _step(self, step: _Step) -> Any:
         # During a callback, the model is another worker's, and may have moved on.
         is_shared = any(call.is_awaited for call in pool.current().open_calls())
+        has_other_functions = step.functions != keras_steps.of_model(step.model)
         look = (
-            step.signature not in self._traced
-            or self._seed is not self.adapter.backend.seed_identity()
+            (step.signature, step.functions) not in self._traced
+            or has_other_functions
+            or self._seed != self.adapter.backend.seed_mark()
             or is_shared
         )
         if look:
             self._level()
+            keras_steps.set_on_model(step.model, step.functions)
         order = messages.Step(wants_values=look or len(self._ahead) * len(step.arguments) > _MAX_KEPT_BYTES)
         if not self._ahead:
             self._outgoing(
@@ -220,10 +240,10 @@ class Steps(ModelWork):
         if taken.values is None:
             self._set_ahead([*self._ahead, step])
         if look:
-            self._seed = self.adapter.backend.seed_identity()
+            self._seed = self.adapter.backend.seed_mark()
             self._hides_random_state |= taken.hides_random_state
             if step.signature and taken.is_pure_graph:
-                self._traced.add(step.signature)
+                self._traced.add((step.signature, step.functions))
         return pickle.loads(taken.result)
 
     def _level(self) -> None:
@@ -235,10 +255,8 @@ class Steps(ModelWork):
         mirror, adapter = self.copy.mirror, self.adapter
         if look:
             self._has_edited |= bool(self._traced and mirror.changes())
-            custom = {k: v for k, v in adapter.custom_objects().items() if mirror.number_of(v)}
-            objects = mirror.send((new_model, adapter.read_globals(), custom))
+            objects = mirror.send((new_model, *process_state.read(adapter, mirror)))
             order.changes = messages.Changes(None, objects, self.copy.randomness.changes())
-            order.is_reseeded = self._seed is not None and self._seed is not adapter.backend.seed_identity()
         before, self._agreed = self._agreed, values.read(mirror)
         order.values = values.packed(values.changed(self._agreed, before))
         return order
@@ -269,8 +287,10 @@ class Steps(ModelWork):
                 raise _NewWorker
         return answer
 
-    def serve(self, message: messages.ForSession) -> None:
-        """The reply to a question is the user's next step."""
+    def serve(self, message: messages.ForSession) -> messages.Reply | None:
+        """The reply to any other question is the user's next step."""
+        if isinstance(message, messages.RunAtHome):
+            return super().serve(message)
         if isinstance(message, messages.Question):
             self._answer = message
         elif isinstance(message, messages.Pushed) and message.is_after_error:
@@ -282,6 +302,7 @@ class Steps(ModelWork):
                     self._take_values(message.values, message.steps)
                 finally:
                     self._is_busy = was_busy
+        return None
 
     def _take_values(self, payload: bytes, steps: int) -> None:
         mirror = self.copy.mirror
@@ -307,7 +328,7 @@ class Steps(ModelWork):
         if memory.current().steps is self:
             memory.current().steps = None
         if call.record.has_result:  # Only after the session's goodbye.
-            self.copy.has_edited = self._has_edited
+            self.copy.has_edited |= self._has_edited
             super().collect(call)
         self._warn_of_loss(lost)
 

@@ -23,7 +23,7 @@ from .._store import retention
 from ..errors import SafefitError
 
 if TYPE_CHECKING:
-    from .._sync.warm_cache import WarmModels
+    from .._sync.warm_cache import Kept
 
 _LAUNCHER = str(Path(__file__).parents[1] / "_launch.py")
 
@@ -67,7 +67,8 @@ class Supervisor:
         self.hosts_r = False
         self.is_shared = False  # By the items of a map, on the CPU. Another thread may want it next.
         self.worker: psutil.Process | None = None
-        self._models: WarmModels | None = None
+        self.kept: Kept | None = None  # The model that the worker still has.
+        self.has_run_other_code = False  # Since then. R code brings globals, which that model may share.
         self.recent_job_folders: collections.deque[Path] = collections.deque(maxlen=retention.KEEP_DATA_OF)
         self.far_facts: dict[str, Any] | None = None
         if place:
@@ -75,13 +76,6 @@ class Supervisor:
             backends = [adapter.config.backend() for adapter in loaded_adapters()]
             self.wanted = likeness.of_session([*backends, env.get("KERAS_BACKEND") or "tensorflow"][0])
             self.send(Aim(place, env, self.wanted))
-
-    @property
-    def models(self) -> WarmModels:
-        from .._sync.warm_cache import WarmModels  # It needs NumPy, and running a script does not.
-
-        self._models = self._models or WarmModels()
-        return self._models
 
     def is_free(self) -> bool:
         return self.holder is None or bool(self.holder.has_finished())
@@ -135,7 +129,7 @@ class Supervisor:
             with contextlib.suppress(psutil.Error):
                 for process in (*self.worker.children(recursive=True), self.worker):
                     process.kill()
-        self._models = None
+        self.kept = None
 
     def __del__(self) -> None:
         if self._process.stdout:

@@ -54,6 +54,7 @@ class Home:
 
     def outgoing(self) -> dict[str, Path]:
         own = [*(self._folder / directory.JOB).iterdir(), self._folder / directory.CHECKPOINT]
+        own = [path for path in own if not path.name.startswith(model_files.HOME_CODE)]
         files = {path.relative_to(self._folder).as_posix(): path for path in own}
         for outlet in (one for one in self._start.task.outlets if one.is_read):
             top = Path(outlet.home, outlet.rest)

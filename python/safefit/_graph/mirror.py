@@ -10,24 +10,42 @@ from __future__ import annotations
 import copy
 import io
 import pickle
-from typing import Any, Iterable, Sequence
+from typing import Any, Iterable, NamedTuple, Sequence
 
 from .._store.unpickler import Unpickler
 from ..errors import SafefitError
 from . import hidden_state, nodes, paths, rules
 from .change_scan import ChangeScan
 from .functions import local_modules_by_value
+from .identity import Names
 from .pickler import GraphPickler
-from .rules import UntransportableError
+from .rules import Cargo, UntransportableError
 
 _NODES_IN_A_SCAN = 128
 
 
+class Edit(NamedTuple):
+    """What a message did to one node. `before` is None for a node that the message introduced."""
+
+    node: Any
+    before: nodes.Contents | None
+    after: nodes.Contents
+
+    def redo(self) -> None:
+        change = nodes.compare(self.before or nodes.read(self.node, {}), self.after)
+        if change is not None:
+            nodes.write(self.node, change)
+
+
 class Mirror:
-    def __init__(self, *, strict: bool = True, is_one_way: bool = False) -> None:
+    def __init__(self, cargo: Cargo = Cargo.CODE, *, strict: bool = True, is_one_way: bool = False) -> None:
         """Where not `strict`, an object that cannot travel is sent as None, and put in `left_behind`."""
         self.strict, self._is_one_way = strict, is_one_way
+        self.cargo = cargo
+        self.names = Names()
         self.left_behind: list[UntransportableError] = []
+        self.stayed: list[Any] = []  # What has a stand-in on the other side.
+        self.last_edits: list[Edit] = []  # Those of the last message sent.
         self.nodes: list[Any] = []
         self.variables: dict[int, Any] = {}
         self.holds_foreign_code = False
@@ -45,11 +63,12 @@ class Mirror:
         other = Mirror.__new__(Mirror)
         vars(other).update({name: copy.copy(value) for name, value in vars(self).items()})
         other._scans = self._scans
+        other.names = self.names
         return other
 
     def renumbered(self, numbers: Sequence[int | None]) -> Mirror:
         """A copy with the given nodes in the given order, and a blank for each None."""
-        other = Mirror(strict=self.strict)
+        other = Mirror(self.cargo, strict=self.strict)
         other.holds_foreign_code, other._scans = self.holds_foreign_code, self._scans
         other.nodes = [object() if number is None else self.nodes[number] for number in numbers]
         other._by_id = dict(zip(map(id, other.nodes), other.nodes))
@@ -59,6 +78,11 @@ class Mirror:
             setattr(other, name, {new[n]: value for n, value in getattr(self, name).items() if n in new})
         other._foreign = [new[number] for number in self._foreign if number in new]
         return other
+
+    def forget_stand_ins(self) -> None:
+        """From now on send what has stayed behind itself, and not the number of its stand-in."""
+        for one in self.stayed:
+            self._numbers.pop(id(one), None)
 
     def number_of(self, node: Any) -> int | None:
         return self._numbers.get(id(node))
@@ -111,14 +135,31 @@ class Mirror:
             if change is not None:
                 nodes.write(node, change)
 
+    def moved_since(self, earlier: Mirror) -> list[Any]:
+        """The nodes of an `earlier` copy that messages have changed since."""
+        agreed = earlier._agreed.items()
+        return [
+            earlier.nodes[number]
+            for number, contents in agreed
+            if self._agreed.get(self._numbers.get(id(earlier.nodes[number]), -1)) is not contents
+        ]
+
     def send(self, root: Any = None, *, name: str = "model", with_changes: bool = True) -> bytes:
         """Pickle `root` and what changed. An error calls `root`, or its first item, by `name`."""
         changes = self.changes() if with_changes else {}
+        self.last_edits = []
         if root is None and not changes:
             return b""
         stream = io.BytesIO()
-        pickler = GraphPickler(stream, self._numbers.copy(), strict=self.strict, is_one_way=self._is_one_way)
-        first_new = len(self.nodes)
+        pickler = GraphPickler(
+            stream,
+            self._numbers.copy(),
+            self.names,
+            self.cargo,
+            strict=self.strict,
+            is_one_way=self._is_one_way,
+        )
+        first_new, before = len(self.nodes), self._agreed.copy()
         try:
             with local_modules_by_value():
                 pickler.dump(root)
@@ -131,6 +172,9 @@ class Mirror:
         pickler.finish(self.nodes[first_new:], tracked, pickle.dumps(self._keys))
         self.holds_foreign_code |= pickler.met_foreign_code
         self.left_behind += pickler.left_behind
+        self.stayed += pickler.stayed
+        edited = (number for number, after in self._agreed.items() if before.get(number) is not after)
+        self.last_edits = [Edit(self.nodes[n], before.get(n), self._agreed[n]) for n in edited]
         self.sees_everything &= not pickler.met_opaque
         return stream.getvalue()
 
@@ -165,7 +209,7 @@ class Mirror:
     def receive(self, message: bytes) -> Any:
         if not message:
             return None
-        unpickler = _GraphUnpickler(io.BytesIO(message), self.nodes)
+        unpickler = _GraphUnpickler(io.BytesIO(message), self.nodes, self.names)
         root = unpickler.load()
         changes: list[tuple[int, nodes.Change]] = []
         for level in iter(unpickler.load, None):
@@ -209,9 +253,13 @@ class Mirror:
 
 
 class _GraphUnpickler(Unpickler):
-    def __init__(self, stream: io.BytesIO, known: list[Any]) -> None:
+    def __init__(self, stream: io.BytesIO, known: list[Any], names: Names) -> None:
         super().__init__(stream)
         self._known = known
+        self._names = names
+
+    def find_class(self, module: str, name: str) -> Any:
+        return self._names.in_place_of(super().find_class(module, name))
 
     def persistent_load(self, number: Any) -> Any:
         return self._known[number]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import operator
 import sys
-from typing import Any, Mapping, NamedTuple
+from typing import Any, Callable, Mapping, NamedTuple
 
 from . import hidden_state, rules
 
@@ -37,6 +37,16 @@ class ForeignNode:
         raise NotImplementedError
 
 
+class LocalMethod:
+    """As an attribute of a node, it replaces a method in this process alone. The mirror does not see it."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._function(*args, **kwargs)
+
+
 def container_base(cls: type) -> Any:
     return next((base for base in CONTAINERS if issubclass(cls, base)), None)
 
@@ -59,8 +69,12 @@ def read(node: Any, known: Mapping[int, Any]) -> Contents:
     if issubclass(cls, dict):
         items += tuple(base.values(node))
     local = rules.current.local_attributes(cls)
-    attributes = getattr(node, "__dict__", {})
-    return Contents(items, {k: v for k, v in attributes.items() if k not in local})
+    attributes = getattr(node, "__dict__", {}).items()
+    return Contents(items, {k: v for k, v in attributes if k not in local and type(v) is not LocalMethod})
+
+
+def empty(node: Any) -> None:
+    write(node, Change((), {}, tuple(read(node, {}).attributes)))
 
 
 def in_order(node: Any, items: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -114,6 +128,8 @@ def _write_items(node: Any, items: tuple[Any, ...]) -> None:
         node.write(items)
         return
     base = container_base(cls)
+    if base is None:
+        return
     base.clear(node)
     if base is list:
         list.extend(node, items)

@@ -15,8 +15,9 @@ from typing import Any, Mapping
 import cloudpickle
 
 from .._stored import stored
-from . import functions, hidden_state, nodes, rules
-from .rules import Recipe, UntransportableError
+from . import functions, hidden_state, nodes, rules, stand_ins
+from .identity import Names
+from .rules import Cargo, Recipe, UntransportableError
 
 _PICKLING_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__", "__getnewargs__")
 _DEFINED_IN_PYTHON = 1 << 9  # Py_TPFLAGS_HEAPTYPE
@@ -33,11 +34,21 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
     whole, and both are watched for changes. A "fixed" one only keeps its identity."""
 
     def __init__(
-        self, stream: io.BytesIO, known: Mapping[int, int], *, strict: bool, is_one_way: bool
+        self,
+        stream: io.BytesIO,
+        known: Mapping[int, int],
+        names: Names,
+        cargo: Cargo,
+        *,
+        strict: bool,
+        is_one_way: bool,
     ) -> None:
         super().__init__(stream, protocol=5)
         self.met_foreign_code = self.met_opaque = False
         self._known = known
+        self._names = names
+        self._cargo = cargo
+        self.stayed: list[Any] = []  # The objects that were given a stand-in.
         self._strict, self._is_one_way = strict, is_one_way
         self.left_behind: list[UntransportableError] = []
         self._met: set[int] = set()
@@ -65,15 +76,35 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
 
     def reducer_override(self, obj: Any) -> Any:
         try:
-            return self._reduce(obj)
+            reduced = self._reduce(obj)
         except UntransportableError as error:
-            if self._strict:
+            if self._cargo is Cargo.TRACES:
+                reduced = self._leave_here(obj, error.description)
+            elif self._strict:
                 raise
-            self.left_behind.append(error)
-            return type(None), ()
+            else:
+                self.left_behind.append(error)
+                return type(None), ()
+        is_new_node = id(obj) in self._met and type(reduced) is tuple
+        return (
+            self._names.with_name(obj, reduced) if is_new_node and _needs_identity(obj, reduced) else reduced
+        )
+
+    def _leave_here(self, obj: Any, description: str) -> Any:
+        self._note(obj, "fixed")
+        self.stayed.append(obj)
+        return stand_ins.reduce(obj, description)
 
     def _reduce(self, obj: Any) -> Any:
         cls = type(obj)
+        if stand_ins.is_stand_in(obj):
+            original = stand_ins.original_of(obj)
+            is_needed = original is not obj and self._cargo is not Cargo.TRACES
+            return (_same, (original,)) if is_needed else self._leave_here(obj, "")
+        if self._cargo is Cargo.TRACES and rules.current.is_foreign(obj):
+            return self._leave_here(obj, "R code")
+        if self._cargo is Cargo.CODE and rules.current.is_trace(cls):
+            return type(None), ()
         for reducer in (*rules.current.reducers, _reduce_plumbing):
             recipe = reducer(obj, None if self._strict else self.left_behind)
             if recipe:
@@ -121,6 +152,18 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
         if id(obj) not in self._met:
             self._met.add(id(obj))
             self._new.append((obj, role))
+
+
+def _needs_identity(obj: Any, reduced: Any) -> bool:
+    """Whether a trace, or the user's code, would notice if a checkpoint gave a copy in its place."""
+    cls = type(obj)
+    is_code = cls is types.FunctionType or reduced[0] is stand_ins._stand_in
+    return is_code or rules.current.is_shell(cls) or rules.current.holds_value(cls)
+
+
+@stored
+def _same(obj: Any) -> Any:
+    return obj
 
 
 @stored

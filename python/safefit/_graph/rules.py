@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 import functools
 from typing import Any, Callable, Iterable, List, NamedTuple, Optional, Sequence, TypeVar
 
@@ -15,6 +16,14 @@ class UntransportableError(Exception):
         self.culprit = culprit
         self.description = description or f"a {cls.__module__}.{cls.__qualname__}"
         self.subject = subject
+
+
+class Cargo(enum.Enum):
+    """What a mirror carries besides the model's plain objects."""
+
+    CODE = enum.auto()  # All its code. Whatever cannot travel is refused.
+    CODE_AND_TRACES = enum.auto()
+    TRACES = enum.auto()  # Foreign code, and whatever cannot travel, stays behind and has a stand-in.
 
 
 class Recipe(NamedTuple):
@@ -37,6 +46,14 @@ class Rules:
 
     def is_shell(self, cls: type) -> bool:
         """Whether an instance is sent empty and filled later, with none of its class's hooks run."""
+        return False
+
+    def is_foreign(self, obj: Any) -> bool:
+        """Whether it is code, or a value, of another language."""
+        return False
+
+    def is_trace(self, cls: type) -> bool:
+        """Whether an instance is of use only to a worker that executes the session's traces."""
         return False
 
     def is_constant(self, cls: type) -> bool:

@@ -6,7 +6,8 @@ import abc
 import importlib
 import json
 import sys
-from typing import Any, Mapping
+from pathlib import Path
+from typing import Any, Callable, ContextManager, Mapping
 
 from .._backends import BACKENDS, Backend
 from .._protocol.operations import BY_METHOD
@@ -86,6 +87,25 @@ class Adapter(abc.ABC):
     def unsupported_mode(self, model: Any) -> str | None:
         name = self.config.backend()
         return self.backend.unsupported_mode(model) if name in BACKENDS else f"Keras' {name} backend"
+
+    def runs_eagerly(self, model: Any) -> bool:
+        """Whether each step runs the model's Python code, so that nothing is traced."""
+        return bool(self.backend.is_eager or model.run_eagerly or self.backend.read_globals().get("eager"))
+
+    def loop_variables(self, model: Any) -> dict[str, Any]:
+        """By name, the variables that both a step and the loop around it use, and that a setting replaces."""
+        return {}
+
+    @abc.abstractmethod
+    def split_validation(self, arrays: tuple[Any, ...], share: float) -> tuple[Any, ...]:
+        """The inputs, targets and weights that `fit()` holds out for `validation_split`."""
+
+    @abc.abstractmethod
+    def custom_names(self) -> dict[Any, str]:
+        """The names under which classes and functions are registered, which a saved file holds."""
+
+    def write_backups_in(self, folder_for: Callable[[Path], ContextManager[Path]]) -> None:
+        """Have BackupAndRestore write each file of its own in the folder that `folder_for` gives."""
 
     def reuse_pipelines(self) -> None:
         """From now on, spare this process the tracing of the same input pipeline twice."""

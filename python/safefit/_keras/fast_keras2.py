@@ -62,7 +62,10 @@ def _hasten(handler: Any, loop: FastLoop, model: Any, function: str) -> None:
 
     handler.enumerate_epochs = enumerate_epochs
     handler.steps = lambda: loop.bursts(
-        steps(), handler.inferred_steps - vars(handler).get("_initial_step", 0), take
+        steps(),
+        handler.inferred_steps - vars(handler).get("_initial_step", 0),
+        take,
+        lambda: getattr(model, function),
     )
 
 

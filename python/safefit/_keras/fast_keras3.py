@@ -85,7 +85,7 @@ class Slices:
     def __iter__(self) -> Iterator[tuple[int, int, Iterator[Any]]]:
         steps: Any = range(self.num_batches)
         if self._method != "predict":  # Keras gathers each batch's predictions.
-            steps = self._loop.bursts(steps, self.num_batches, self._take)
+            steps = self._loop.bursts(steps, self.num_batches, self._take, self._function)
         return ((step, step, iter([self._as_batch(self._tensors(step))])) for step in steps)
 
     def _tensors(self, step: int) -> list[Any]:
@@ -97,7 +97,9 @@ class Slices:
     def _as_batch(self, tensors: list[Any]) -> Any:
         return self._tree.pack_sequence_as(self._structure, tensors)
 
+    def _function(self) -> Any:
+        return self._model.train_function if self._method == "fit" else self._model.test_function
+
     def _take(self, step: int) -> None:
-        function = self._model.train_function if self._method == "fit" else self._model.test_function
         tensors = self._tensors(step)  # Only the last batch can be short, and that is Keras' own.
-        self._repeater.call(function, tensors, lambda: [self._as_batch(tensors)])
+        self._repeater.call(self._function(), tensors, lambda: [self._as_batch(tensors)])

@@ -11,11 +11,14 @@ import sys
 import time
 from typing import Any, Callable, Iterable, Iterator, TypeVar
 
+from .._backends import tf_private
+from .._graph.nodes import LocalMethod
 from .objects import is_keras_module, keras_bases
 
 _T = TypeVar("_T")
 BURST_SECONDS = 0.05
 NEEDS_NO_BATCHES = "_safefit_needs_no_batches"  # Marks a callback for which some of them will do.
+_CALLS_PYTHON = "_safefit_calls_python"
 _LOOP = ("fit", "evaluate", "predict", "make_train_function", "make_test_function", "make_predict_function")
 _BATCH_HOOKS = tuple(
     f"on_{phase}batch_{edge}" for phase in ("", "train_", "test_", "predict_") for edge in ("begin", "end")
@@ -54,20 +57,31 @@ class FastLoop:
             return False
         return any(self._defines(callback, hook) for hook in _BATCH_HOOKS)
 
-    def bursts(self, steps: Iterable[_T], count: int, take: Callable[[_T], None]) -> Iterator[_T]:
-        """Yields the steps that Keras is to take, and has `take` do the others."""
+    def bursts(
+        self, steps: Iterable[_T], count: int, take: Callable[[_T], None], function: Callable[[], Any]
+    ) -> Iterator[_T]:
+        """Yields the steps that Keras is to take, and has `take` do the others with `function()`."""
         due = 0.0
         for position, step in enumerate(steps):
-            if time.monotonic() >= due or position in (count - 1, self.pause_at):
+            # Python that runs within a step can tell the loop to stop, and only Keras' own would listen.
+            is_keras_turn = position in (0, count - 1, self.pause_at) or self._calls_python(function())
+            if is_keras_turn or time.monotonic() >= due:
                 due = time.monotonic() + BURST_SECONDS
                 yield step
             else:
                 take(step)
 
+    def _calls_python(self, function: Any) -> bool:
+        """Asked after a step, so that `function` has been traced."""
+        if _CALLS_PYTHON not in vars(function):
+            vars(function)[_CALLS_PYTHON] = tf_private.has_operation(function, tf_private.PYTHON_OP)
+        return bool(vars(function)[_CALLS_PYTHON])
+
 
 def _is_keras_own(model: Any, name: str) -> bool:
     home = next(cls for cls in type(model).__mro__ if name in vars(cls))
-    return is_keras_module(home.__module__) and name not in vars(model)
+    is_replaced = name in vars(model) and type(vars(model)[name]) is not LocalMethod
+    return is_keras_module(home.__module__) and not is_replaced
 
 
 def _name_of(callback: Any) -> str:

@@ -64,6 +64,15 @@ class Keras2(Adapter):
     def custom_objects(self) -> Any:
         return self._registry().get_custom_objects()
 
+    def custom_names(self) -> Any:
+        return self._registry().register_keras_serializable.__globals__["_GLOBAL_CUSTOM_NAMES"]
+
+    def loop_variables(self, model: Any) -> dict[str, Any]:
+        return {"steps per execution": model._steps_per_execution}
+
+    def split_validation(self, arrays: tuple[Any, ...], share: float) -> Any:
+        return self.internal("engine.data_adapter").train_validation_split(arrays, share)[1]
+
     def scoped_custom_objects(self) -> Any:
         # Older versions put them among the global ones.
         return getattr(getattr(self._registry(), "_THREAD_LOCAL_CUSTOM_OBJECTS", None), "__dict__", {})

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import collections
+import contextlib
+import shutil
 import sys
-from typing import Any
+import types
+from pathlib import Path
+from typing import Any, Callable, ContextManager, Iterator
 
 from . import array_pipelines, r_generators
 from .base import Adapter
@@ -69,6 +73,12 @@ class Keras3(Adapter):
     def custom_objects(self) -> Any:
         return self.internal("saving.object_registration").GLOBAL_CUSTOM_OBJECTS
 
+    def custom_names(self) -> Any:
+        return self.internal("saving.object_registration").GLOBAL_CUSTOM_NAMES
+
+    def split_validation(self, arrays: tuple[Any, ...], share: float) -> Any:
+        return self.internal("trainers.data_adapters.array_slicing").train_validation_split(arrays, share)[1]
+
     def scoped_custom_objects(self) -> Any:
         return self._state.get_global_attribute("custom_objects_scope_dict") or {}
 
@@ -128,6 +138,23 @@ class Keras3(Adapter):
     def set_steps_per_execution(self, model: Any, steps: int) -> int:
         model.steps_per_execution = steps
         return int(model.steps_per_execution)
+
+    def write_backups_in(self, folder_for: Callable[[Path], ContextManager[Path]]) -> None:
+        files = self.internal("utils.file_utils")
+
+        @contextlib.contextmanager
+        def open_file(path: str, mode: str = "r") -> Iterator[Any]:
+            with contextlib.ExitStack() as stack:
+                if "w" in mode and "://" not in path:
+                    path = str(stack.enter_context(folder_for(Path(path))) / Path(path).name)
+                yield stack.enter_context(files.File(path, mode))
+
+        def copy(source: str, target: str) -> None:
+            with files.File(source, "rb") as old, open_file(target, "wb") as new:
+                shutil.copyfileobj(old, new)
+
+        own = types.SimpleNamespace(**{**vars(files), "File": open_file, "copy": copy})
+        self.internal("callbacks.backup_and_restore").file_utils = own
 
     def ignore_backup(self, model: Any) -> None:
         model._initial_epoch = None

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import types
 from typing import Any
 
 from .._backends import BACKENDS, owner_of
+from .._backends.tf_graphs import Graph
+from .._graph import functions, stand_ins
 from .._graph.rules import Recipe, Rules, cached_by_class
+from .steps import Step
 
 _KERAS_MODULES = ("keras.", "tf_keras.", "tensorflow.python.keras.")
 _GRAPH_CLASSES = {
@@ -41,6 +45,24 @@ def is_keras_module(name: str) -> bool:
     return name.startswith(_KERAS_MODULES)
 
 
+def _home_of(code: Any) -> str:
+    """A function's globals say where it was written. Its `__module__` may be that of one that it wraps."""
+    code = getattr(code, "fget", None) or getattr(code, "__func__", code)
+    return str(getattr(code, "__globals__", {}).get("__name__") or getattr(code, "__module__", ""))
+
+
+def is_keras_code(code: Any) -> bool:
+    return is_keras_module(_home_of(code))
+
+
+def is_users_code(obj: Any) -> bool:
+    """Whether it is a function or a class that the user wrote, in Python or in R."""
+    if not issubclass(type(obj), (type, types.FunctionType)):
+        return False
+    home = _home_of(obj)
+    return home == "rpytools.call" or stand_ins.is_stand_in(obj) or functions.is_users_module(home)
+
+
 @cached_by_class
 def keras_bases(cls: type) -> frozenset[str]:
     """Names of the classes of Keras' own that `cls` inherits from."""
@@ -65,7 +87,8 @@ def _local_attributes(cls: type) -> dict[str, Any]:
 
 @cached_by_class
 def _is_shell(cls: type) -> bool:
-    return _is_keras_object(cls) or any(backend.is_shell(cls) for backend in BACKENDS.values())
+    is_of_backend = any(backend.is_shell(cls) for backend in BACKENDS.values())
+    return _is_keras_object(cls) or is_of_backend or cls in (Step, Graph)
 
 
 def variable_name(variable: Any) -> str:
@@ -87,6 +110,9 @@ class KerasRules(Rules):
 
     def is_shell(self, cls: type) -> bool:
         return _is_shell(cls)
+
+    def is_trace(self, cls: type) -> bool:
+        return cls is Graph
 
     def is_constant(self, cls: type) -> bool:
         return cls.__module__.endswith(".object_identity") or cls.__module__.partition(".")[0] in (

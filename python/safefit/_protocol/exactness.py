@@ -11,10 +11,18 @@ from .stand_ins import SessionData
 
 _KEEP_THE_NUMBERS = {"gpu_memory", "launch_blocking", "cuda_dir", "fast_loop", "nvidia_wheels"}
 READ_AHEAD = "Keras reads ahead in a generator as far as timing allows, and drops what it does not use"
-LOST_COUNTER = (
-    "the model draws random numbers (as Keras 2's dropout does) whose sequence started again in the worker"
+_COUNTS_DRAWS = "the model draws seeded random numbers with `tf.random`, as Keras 2's dropout does"
+LOST_COUNTER = f"{_COUNTS_DRAWS}, and this worker does not know how many were drawn before"
+DREW_IN_WORKER = f"{_COUNTS_DRAWS}, and your session does not know how many a worker has drawn"
+TRACED_FOR_WORKER = (
+    "your code was traced again for the worker's device or settings, and read its variables as they are now"
 )
-NOT_COMPILED = "the model was changed without `compile()`, which Keras would have ignored"
+TRACED_AGAIN = (
+    "the model, or something that its code reads, has changed since its first use. Keras would have "
+    "ignored that until `compile()`, and the worker has not"
+)
+REPEATED = "your code had changed the model, or ran within its steps, in an epoch that was repeated"
+DATA_CHANGED = "a callback changed the data, and the worker did not have that from the same moment on"
 SHARED_SHUFFLE = "other code read from a shuffled dataset while the worker did"
 READ_TWICE = "too much data had been read to keep it for the next attempt, so it was read again"
 

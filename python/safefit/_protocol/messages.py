@@ -155,8 +155,8 @@ class Task:
     is_attached: bool = True  # The session answers questions.
     served: tuple[str, ...] = ()  # The arguments that it can be asked for.
     reuse: Reuse | None = None
-    keep: tuple[str, ...] = ()  # The runs whose models the worker goes on holding.
-    is_reseeded: bool = False
+    runs_graphs: bool = False  # The session traces the model's steps.
+    graphs: tuple[str, ...] = ()  # The keys of those that the session still has.
     seed: int | None = None
     success_status: int = 0
     is_far: bool = False
@@ -340,11 +340,10 @@ class Note(ForSession):
 @dataclass
 class Saving(Report):
     timing: dict[str, float | None] = field(default_factory=dict)
-    draws: list[str] = field(default_factory=list)
     reused: bool = False
 
     def amend(self, record: Record) -> None:
-        record.timing, record.draws, record.reused = self.timing, self.draws, self.reused
+        record.timing, record.reused = self.timing, self.reused
 
 
 @dataclass
@@ -392,6 +391,15 @@ class ReadData(Question):
 
 
 @dataclass
+class RunAtHome(Question):
+    """Run some of the model's code. The root of `changes` has its objects, and `payload` its plain data."""
+
+    changes: Changes
+    action: str  # A method of `_sync.home_code.HomeCode`.
+    payload: bytes
+
+
+@dataclass
 class Fetch(ForWorker):
     numbers: list[int]
 
@@ -401,12 +409,22 @@ class Fetched(ForSession):
     values: bytes
 
 
+class Failure(NamedTuple):
+    """An exception that the model's code raised in the session."""
+
+    text: str
+    classes: list[list[str]]
+    traceback: str
+
+
 @dataclass
 class Answer(Reply):
     result: bytes
     objects: bytes = b""
     values: bytes = b""
     random: dict[str, bytes] = field(default_factory=dict)
+    arrays: bytes = b""  # The input arrays that a callback has changed.
+    error: Failure | None = None
 
 
 # Single steps. `_calls/steps.py` has the rules.
@@ -422,7 +440,6 @@ class Step(Reply):
     wants_values: bool = False
     is_last: bool = False
     changes: Changes | None = None
-    is_reseeded: bool = False
     values: bytes | None = None
 
 

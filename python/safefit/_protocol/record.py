@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 from .._diagnosis.diagnosis import Diagnosis
 from .._version import VERSION
 
-FORMAT = 3
+FORMAT = 4
 SUCCEEDED = ("ok", "recovered")
 
 
@@ -73,8 +73,7 @@ class Record:
     loop_reason: str | None = None
     has_result: bool = False
     timing: dict[str, float | None] = field(default_factory=dict)
-    reused: bool = False  # The worker had the model already, traced.
-    draws: list[str] = field(default_factory=list)  # The traces that count their random draws.
+    reused: bool = False  # The worker had the model's objects already.
     step: str | None = None  # The single step that failed.
     digests: dict[str, str | None] = field(default_factory=dict)
 

@@ -90,14 +90,15 @@ def validate(kind: str, values: Any) -> Any:
 def stand_in(model: Any, given: Mapping[str, Any], is_bare: bool, action: str, extra: Any) -> StandIn:
     from .._calls import model_call
 
-    adapter, resolved = model_call.adapter_of(model), resolve(*_options(given))
+    adapter = model_call.adapter_of(model)
+    resolve(*_options(given))
 
     def run(kind: str, args: Any, kwargs: Any) -> Any:
         with _front().keeping_errors():
             arguments = model_call.name_arguments(adapter, kind, args, kwargs)
             arguments = as_keras_expects(arguments) if is_bare else arguments
             if action == "run":
-                return model_call.run(kind, model, (), arguments, resolved)
+                return interception.run(kind, model, (), arguments, _options(given))
             if action == "resume":
                 return extra.carry_on(arguments, *_options(given))
         extra.arguments = arguments

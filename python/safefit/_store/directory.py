@@ -14,6 +14,7 @@ from .._standalone import dependencies
 from ..errors import SafefitError
 
 RECORD, LOG, JOB, CHECKPOINT, RESULT = "run.json", "log.txt", "job", "checkpoint.npz", "result.npz"
+PARTIAL = ".safefit-partial-"  # With a process id, the folder in which a callback's file is being written.
 _FULL = (errno.ENOSPC, errno.EDQUOT)
 _SPARE, _SPARE_BYTES = "spare", 256 * 1024
 
@@ -109,12 +110,12 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        _replace(partial, path)
+        replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _replace(source: Path, target: Path) -> None:
+def replace(source: Path, target: Path) -> None:
     # Windows refuses while a reader, often a virus scanner, has the target open.
     for _ in range(40):
         with contextlib.suppress(PermissionError):

@@ -32,7 +32,8 @@ def listing(folder: Path) -> Listing:
         folder / directory.JOB / model_files.BEST,
         folder / directory.CHECKPOINT,
     ]
-    return {path.relative_to(folder).as_posix(): stamp(path) for path in paths if path.is_file()}
+    whole = (path for path in paths if path.is_file() and directory.PARTIAL not in str(path))
+    return {path.relative_to(folder).as_posix(): stamp(path) for path in whole}
 
 
 class Outbox:

@@ -20,5 +20,8 @@ class _Rules(objects.KerasRules):
     reducers = (r_code.reduce, objects.reduce)
     always_imported = ("rpytools",)
 
+    def is_foreign(self, obj: object) -> bool:
+        return r_code.is_r_object(obj)
+
 
 rules.install(_Rules())

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from .._graph.mirror import Mirror
 from .._store import snapshot
-from . import values
+from . import process_state, values
 
 CALL = "call.npz"
 ITEM = "item.npz"  # For one run of many: the arguments that are its own.
@@ -20,7 +20,12 @@ def pack(value: Any, *, name: str, strict: bool = True) -> tuple[snapshot.Snapsh
 
 
 def save(path: Path, value: Any, *, name: str, strict: bool = True) -> Mirror:
+    """For a worker, which also gets what the session has changed in the modules that the value may use."""
     contents, mirror = pack(value, name=name, strict=strict)
+    changes = process_state.of_modules(mirror.nodes)
+    if any(changes):
+        contents.details["modules"] = mirror.send(changes, name=name, with_changes=False)
+        contents.values.update(values.read(mirror))
     snapshot.save(path, contents, values.names(mirror))
     return mirror
 
@@ -28,5 +33,7 @@ def save(path: Path, value: Any, *, name: str, strict: bool = True) -> Mirror:
 def load(file: Path | IO[bytes]) -> Any:
     stored, mirror = snapshot.load(file), Mirror(is_one_way=True)
     value = mirror.receive(stored.details["value"])
+    if "modules" in stored.details:
+        process_state.apply(*mirror.receive(stored.details["modules"]))
     values.write(mirror, stored.values)
     return value

@@ -33,6 +33,10 @@ def _is_r_capsule(obj: Any) -> bool:
     return type(obj).__name__ == "PyCapsule" and '"r_object"' in repr(obj)
 
 
+def is_r_object(obj: Any) -> bool:
+    return is_r_function(obj) or _is_r_capsule(obj)
+
+
 def _converts_arguments(capsule: Any) -> bool:
     prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object)
     return bool(prototype(("PyCapsule_GetContext", ctypes.pythonapi))(capsule))

@@ -5,11 +5,14 @@ from __future__ import annotations
 import pickle
 from typing import Any, Dict, Iterable
 
+import numpy as np
+
 from .._backends import Backend, owner_of
 from .._graph.mirror import Mirror
 from .._keras import objects
 
 Values = Dict[int, Any]
+_LARGE = 4096
 
 
 def _backend(variable: Any) -> Backend:
@@ -26,7 +29,11 @@ def read(mirror: Mirror, numbers: Iterable[int] | None = None) -> Values:
 
 def write(mirror: Mirror, values: Values) -> None:
     for number, value in values.items():
-        _backend(mirror.variables[number]).write(mirror.variables[number], value)
+        write_one(mirror.variables[number], value)
+
+
+def write_one(variable: Any, value: Any) -> None:
+    _backend(variable).write(variable, value)
 
 
 def names(mirror: Mirror) -> dict[int, str]:
@@ -54,8 +61,18 @@ def changed(now: Values, before: Values) -> Values:
 
 
 def packed(values: Values) -> bytes:
-    return pickle.dumps(values, 5) if values else b""
+    """A new optimizer's variables are large and all zero, so such a value is sent as its shape and type."""
+    short = {n: (v.shape, v.dtype) if _is_large_and_zero(v) else v for n, v in values.items()}
+    return pickle.dumps(short, 5) if values else b""
+
+
+def _is_large_and_zero(value: Any) -> bool:
+    if value.size < _LARGE or value.dtype == object:
+        return False
+    data = value.reshape(-1).view("uint8")
+    return not (data[:_LARGE].any() or data.any())
 
 
 def unpacked(data: bytes) -> Values:
-    return pickle.loads(data) if data else {}
+    short = pickle.loads(data) if data else {}
+    return {number: np.zeros(*value) if type(value) is tuple else value for number, value in short.items()}

@@ -1,4 +1,4 @@
-"""A model's pickled objects, and whether a warm worker still has them, traced."""
+"""A model's pickled objects, and whether a warm worker still has them."""
 
 from __future__ import annotations
 
@@ -6,20 +6,20 @@ import operator
 from typing import Any, NamedTuple
 
 from .._graph.mirror import Mirror
+from .._graph.rules import Cargo
 from .._keras import Adapter
-from .._protocol.messages import Reuse, Task
+from .._protocol.messages import Reuse
 from .stored_values import StoredValues
-
-_MOST_OTHERS = 3
 
 
 class Structure:
-    def __init__(self, adapter: Adapter, model: Any) -> None:
+    def __init__(self, adapter: Adapter, model: Any, cargo: Cargo) -> None:
         self._adapter, self.model = adapter, model
         self._roots = model, adapter.seed_generator()
-        self.mirror = Mirror()
+        self.mirror = Mirror(cargo)
         self.data = self.mirror.send(self._roots)
-        self.description = adapter.describe(model)
+        # A worker that runs the model's code checks its copy against this.
+        self.description = adapter.describe(model) if cargo is Cargo.CODE else None
 
     def has_roots_of(self, model: Any) -> bool:
         return all(map(operator.is_, self._roots, (model, self._adapter.seed_generator())))
@@ -30,48 +30,21 @@ class Structure:
 
 
 class Kept(NamedTuple):
-    """The model as the last job left it. `mirror` numbers its objects as that worker does."""
+    """The model as a worker's last job left it. `mirror` numbers its objects as that worker does."""
 
     run: str
     structure: Structure
     mirror: Mirror
     stored: StoredValues
-    counts_draws: bool
 
 
-class WarmModels:
-    """What a worker holds: the last model, and a few others whose traces count their random draws."""
-
-    def __init__(self) -> None:
-        self.kept: list[Kept] = []
-        self._latest: Kept | None = None
-        self._seed: Any = None
-
-    def nearest(self, model: Any) -> Kept | None:
-        return next((kept for kept in self.kept if kept.structure.model is model), self._latest)
-
-    def begin_job(self, adapter: Adapter, model: Any, reuse: Reuse | None, task: Task) -> None:
-        """Put in `task` what the worker must know of its models."""
-        task.reuse = reuse and reuse._replace(is_latest=bool(self._latest and reuse.run == self._latest.run))
-        others = [kept for kept in self.kept if kept.counts_draws and kept.structure.model is not model]
-        self.kept, self._latest = others[-_MOST_OTHERS:], None
-        task.keep = tuple(kept.run for kept in self.kept)
-        seed, self._seed = self._seed, adapter.backend.seed_identity()
-        task.is_reseeded = seed is not self._seed
-
-    def add(self, kept: Kept) -> None:
-        self.kept, self._latest = [*self.kept, kept], kept
-
-    def note_other_code(self) -> None:
-        """R code brings globals, which the last model may share."""
-        self._latest = None
-
-
-def prepare(adapter: Adapter, model: Any, kept: Kept | None) -> tuple[Structure, Reuse | None]:
+def prepare(adapter: Adapter, model: Any, cargo: Cargo, kept: Kept | None) -> tuple[Structure, Reuse | None]:
     """The structure to send, and how the worker's own copy can stand in for it, if it can."""
-    is_unchanged = kept is not None and kept.structure.is_current(model)
-    structure = kept.structure if kept and is_unchanged else Structure(adapter, model)
-    if kept is None or kept.structure.data != structure.data or kept.mirror.number_of(model) is None:
+    if kept is None or kept.mirror.cargo is not cargo:
+        return Structure(adapter, model, cargo), None
+    is_unchanged = kept.structure.is_current(model)
+    structure = kept.structure if is_unchanged else Structure(adapter, model, cargo)
+    if kept.structure.data != structure.data or kept.mirror.number_of(model) is None:
         return structure, None
     numbers = kept.mirror.numbers_of(structure.mirror.nodes)
     # Equal pickles show equal contents, and an unchanged mirror shows the same objects.

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
 import gc
 from pathlib import Path
-from typing import Any, Callable, ContextManager, Iterator
+from typing import Any, Callable, ContextManager
 
 from .. import _frontend
 from .._graph import paths
 from .._graph.mirror import Mirror
-from .._graph.nodes import ForeignNode
+from .._graph.nodes import ForeignNode, LocalMethod
+from .._graph.rules import Cargo
 from .._keras import Adapter
 from .._keras.objects import is_keras_module
-from .._protocol.messages import Changes, Doubted, Report, Reuse, Warned
+from .._protocol.messages import Changes, Doubted, Report, Task, Warned
 from .._store import directory, model_files, snapshot
-from . import values
+from . import process_state, values
+from .overrides import Overrides
 from .randomness import Randomness
 
 
@@ -23,64 +24,34 @@ class ModelMismatch(Exception):
     """The worker's copy is not the user's model, or could not be made into it again."""
 
 
-class Overrides:
-    """Attributes that differ in the worker alone, and must not flow back to the user's objects."""
-
-    def __init__(self) -> None:
-        self._swapped_out: list[tuple[Any, str, list[Any]]] = []
-
-    def make(self, target: Any, change: Callable[[], Any]) -> Any:
-        before = dict(vars(target))
-        result = change()
-        changed = (name for name in before if vars(target)[name] is not before[name])
-        self._swapped_out += [(target, name, [before[name]]) for name in changed]
-        return result
-
-    def _swap(self) -> None:
-        for target, name, other in self._swapped_out:
-            vars(target)[name], other[0] = other[0], vars(target)[name]
-
-    @contextlib.contextmanager
-    def lifted(self) -> Iterator[None]:
-        self._swap()
-        try:
-            yield
-        finally:
-            self._swap()
-
-
 class WorkerCopy:
     def __init__(
-        self,
-        folder: Path,
-        adapter: Adapter,
-        tell: Callable[[Report], None],
-        reused: WorkerCopy | None,
-        reuse: Reuse | None,
+        self, task: Task, adapter: Adapter, tell: Callable[[Report], None], reused: WorkerCopy | None
     ) -> None:
-        self.run, self.adapter, self._tell = folder.name, adapter, tell
-        self._has_work_at_stake = reused is not None
-        job = folder / directory.JOB
+        self.run, self.adapter, self._tell = task.folder.name, adapter, tell
+        # Where the session builds the model, the worker makes nothing that could fail to go back.
+        self._has_work_at_stake = reused is not None or task.runs_graphs
+        job = task.folder / directory.JOB
         state = snapshot.load(job / model_files.STATE, with_base=not reused)
         self.details = state.details
         self.model: Any
         self.overrides: Overrides
         self.mirror: Mirror
-        self.draws: dict[str, bool] = reused.draws if reused else {}
-        if not (reused and reuse and reuse.is_latest):
+        if not (reused and task.reuse and task.reuse.is_latest):
             self._forget_last_job()
-        if reused and reuse:
+        if reused and task.reuse:
             self.model, self.overrides = reused.model, reused.overrides
-            self.mirror = reused.mirror.renumbered(reuse.numbers)
-            if not reuse.is_latest:
+            self.mirror = reused.mirror.renumbered(task.reuse.numbers)
+            self._drop_local_methods()
+            if not task.reuse.is_latest:
                 self.mirror.revert(only=[n for n in self.mirror.nodes if issubclass(type(n), ForeignNode)])
         else:
-            self.mirror, self.overrides = Mirror(strict=False), Overrides()
+            self.mirror = Mirror(Cargo.CODE_AND_TRACES if task.runs_graphs else Cargo.CODE, strict=False)
+            self.overrides = Overrides()
             self.model, _ = self.mirror.receive((job / model_files.STRUCTURE).read_bytes())
             self._verify()
-        self.callbacks, state_of_keras, custom = self.mirror.receive((job / model_files.CALL).read_bytes())
-        self.adapter.write_globals(state_of_keras)
-        self.adapter.custom_objects().update(custom)
+        self.callbacks, *state_of_session = self.mirror.receive((job / model_files.CALL).read_bytes())
+        process_state.write(adapter, *state_of_session)
         values.write(self.mirror, state.values)
         self.randomness = Randomness(self.adapter, with_r=_frontend.current().r is not None)
         self.randomness.apply(self.details["random"])
@@ -88,19 +59,28 @@ class WorkerCopy:
             self.adapter.backend.ensure_seed()  # Trials that are compared must shuffle alike.
         self._stem_mirror = self.mirror.copy()
         self._stem: list[bytes] = []
+        self.session_has_touched_values = False
         self._stem_is_final = self._has_spoken = False
-        self.resumed = self._load_checkpoint(folder / directory.CHECKPOINT)
+        self.checkpoint = self._load_checkpoint(task.folder / directory.CHECKPOINT)
+        # A checkpoint can also be from before the first step, and then the data start from the beginning.
+        self.resumed = self.checkpoint if self.checkpoint and self.checkpoint.details["epochs"] else None
+
+    def _drop_local_methods(self) -> None:
+        """They belong to the job that made them."""
+        own = vars(self.model)
+        for name in [name for name, value in own.items() if type(value) is LocalMethod]:
+            del own[name]
 
     def _forget_last_job(self) -> None:
         """Nothing of an earlier job may bear on this one, or hold its memory."""
         if _frontend.current().r:
             _frontend.r_host().clear_globals()
-        self.adapter.name_counts().clear()
-        self.adapter.custom_objects().clear()
+        process_state.clear(self.adapter)
         gc.collect()
 
     def _verify(self) -> None:
-        expected, actual = self.details["description"], self.adapter.describe(self.model)
+        expected = self.details["description"] or {}
+        actual = self.adapter.describe(self.model) if expected else {}
         for aspect in expected:
             if expected[aspect] != actual[aspect]:
                 pairs = zip([*expected[aspect], None], [*actual[aspect], None])
@@ -124,14 +104,16 @@ class WorkerCopy:
         return checkpoint
 
     def changes_for_session(self, *, look: bool = True, root: Any = None) -> Changes:
-        with self.overrides.lifted():
-            objects = self.send(self.mirror, root) if look else None
+        objects = None
+        if look:
+            with self.overrides.lifted():
+                objects = self.send(self.mirror, root)
         return Changes(self.tell_origin(), objects, self.randomness.changes())
 
     def tell_origin(self) -> list[bytes] | None:
         """The first message of an attempt says where it started, since the session may be ahead."""
         has_spoken, self._has_spoken = self._has_spoken, True
-        return None if has_spoken else (self._origin if self.resumed else [])
+        return None if has_spoken else (self._origin if self.checkpoint else [])
 
     def send(self, mirror: Mirror, root: Any = None) -> bytes:
         """What cannot go back is refused while little would be lost by that, and warned of after."""
@@ -159,12 +141,10 @@ class WorkerCopy:
         self._has_work_at_stake = True
 
     def take_changes(self, message: bytes) -> Any:
-        optimizer = getattr(self.model, "optimizer", None)
+        if not message:
+            return None
         with self.overrides.lifted():
-            root = self.mirror.receive(message)
-        if getattr(self.model, "optimizer", None) is not optimizer:
-            self.model.make_train_function(force=True)
-        return root
+            return self.mirror.receive(message)
 
     def save_checkpoint(self, path: Path, details: dict[str, Any], *, durable: bool) -> None:
         snapshot.save(path, *self._since_start(details), durable=durable)
@@ -178,7 +158,8 @@ class WorkerCopy:
         with self.overrides.lifted():
             changes = [*self._stem, self.send(mirror, self.adapter.read_globals())]
         if not self._stem_is_final:
-            self._stem_mirror, self._stem, self._stem_is_final = mirror, changes, True
+            self._stem_mirror, self._stem = mirror, changes
+            self._stem_is_final = bool(details["epochs"])
         return self._snapshot(mirror, {**details, "changes": changes})
 
     def result(
@@ -189,7 +170,7 @@ class WorkerCopy:
             # The session may have stopped halfway through a message, so this one stands alone.
             return self._since_start({**details, "origin": []})
         self.adapter.backend.settle(self.model)
-        since = None if self._has_spoken else since
+        since = None if self.session_has_touched_values else since
         origin = self.tell_origin()
         with self.overrides.lifted():
             changes = [self.send(self.mirror, self.adapter.read_globals())]

@@ -43,6 +43,7 @@ class Checkpoints:
         self._saved_at = self._durable_at = time.monotonic()
         self._best_file = task.folder / directory.JOB / model_files.BEST
         self._best: dict[int, Any] = {}
+        self._first_epoch: int | None = None
 
     def _of(self, kind: str) -> list[Any]:
         return [callback for callback in self._own if kind in keras_bases(type(callback))]
@@ -56,6 +57,8 @@ class Checkpoints:
         if resumed:
             done = resumed.details["epoch"]
             arguments["initial_epoch"] = arguments.get("epochs", 1) if resumed.details["stopped"] else done
+        elif self._copy.checkpoint:
+            arguments["initial_epoch"] = self._copy.checkpoint.details["first_epoch"]
         self._rewind_csv_files(resumed.details["csv"] if resumed else self._copy.details["csv"])
         arranged = []
         for callback in callbacks:
@@ -66,6 +69,7 @@ class Checkpoints:
         last = keras_callback(
             self._copy,
             on_train_begin=self._restore,
+            on_epoch_begin=self._note_first_epoch,
             on_epoch_end=self._save,
             on_train_end=self._check_exactness,
         )
@@ -75,7 +79,7 @@ class Checkpoints:
         for logger, size in zip(self._of("CSVLogger"), sizes):
             if (self._copy.resumed or logger.append) and os.path.isfile(logger.filename):
                 os.truncate(logger.filename, min(size, os.path.getsize(logger.filename)))
-                self._copy.overrides.make(logger, functools.partial(setattr, logger, "append", True))
+                self._copy.overrides.make([logger], functools.partial(setattr, logger, "append", True))
 
     def _note_best(self, callback: Any, *_: Any) -> None:
         """The file can be ahead of the last checkpoint, and must not give way to a worse one."""
@@ -91,12 +95,13 @@ class Checkpoints:
         if copy.resumed:
             with copy.overrides.lifted():
                 copy.mirror.revert(only=[c for c in self._own if c not in self._of("CSVLogger")])
-            if self._of("BackupAndRestore"):
-                values.write(copy.mirror, copy.resumed.values)
-                copy.adapter.ignore_backup(copy.model)
-            reason = None if copy.resumed.details["stopped"] else self._replay_data()
-            copy.randomness.apply(copy.resumed.details["random"], agreed=False)
-            self._link.doubt(reason)
+        if copy.checkpoint and self._of("BackupAndRestore"):
+            values.write(copy.mirror, copy.checkpoint.values)
+            copy.adapter.ignore_backup(copy.model)
+        if copy.resumed and not copy.resumed.details["stopped"]:
+            self._link.doubt(self._replay_data())
+        if copy.checkpoint:
+            copy.randomness.apply(copy.checkpoint.details["random"], agreed=False)
         for index, best in self._best.items():
             self._own[index].best = best
 
@@ -127,6 +132,23 @@ class Checkpoints:
         ):
             self._link.doubt("each device keeps its own batch statistics, and a checkpoint holds their mean")
 
+    def _note_first_epoch(self, epoch: int, logs: Any = None) -> None:
+        """A later attempt must start here, and not from a backup that this one goes on to write."""
+        if self._first_epoch is None:
+            self._first_epoch = epoch
+            if self._of("BackupAndRestore") and not self._copy.checkpoint:
+                self.save_start()
+
+    def save_start(self) -> None:
+        """Write a checkpoint from before the first step."""
+        with self._link.talking, self._despite_the_disk():
+            self._write({**self._progress.details(), "first_epoch": self._first_epoch}, durable=False)
+
+    def _write(self, details: dict[str, Any], *, durable: bool) -> None:
+        self._copy.save_checkpoint(self._folder / directory.CHECKPOINT, details, durable=durable)
+        if self._outbox:
+            self._outbox.stage()
+
     def _save(self, epoch: int, logs: Any = None) -> None:
         started = time.monotonic()
         is_last = epoch + 1 == self._arguments.get("epochs", 1)
@@ -137,9 +159,7 @@ class Checkpoints:
         in_steps = self._arguments.get("steps_per_epoch") is not None
         details["shuffles"] = self._inputs.passes(without_training=in_steps)
         with self._link.talking, self._despite_the_disk():
-            self._copy.save_checkpoint(self._folder / directory.CHECKPOINT, details, durable=durable)
-            if self._outbox:
-                self._outbox.stage()
+            self._write(details, durable=durable)
             self._link.tell(Checkpointed(epoch + 1))
         self._saved_at = time.monotonic()
         self._cost = self._saved_at - started

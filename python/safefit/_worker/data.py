@@ -52,7 +52,7 @@ class Inputs:
         try:
             return self._session.ask(
                 lambda changes: ReadData(changes, name, action, argument, self._batches_done)
-            )
+            ).data
         finally:
             self._read_at = time.monotonic()
 
@@ -102,6 +102,11 @@ class Inputs:
             # A pipeline that aborts or hangs at once does so here, and not in the session.
             next(iter(here), None)
         return self._streamed_dataset(name, source)
+
+    def spare_dataset(self, source: SessionData) -> Any:
+        """A copy that can be read without moving any shuffle on."""
+        graph = self._with_own_shuffles(source._replace(shuffles=None))
+        return tf_private.dataset_from_graph(graph, source.element_spec)
 
     def _with_own_shuffles(self, source: SessionData) -> bytes:
         definition = importlib.import_module("tensorflow").compat.v1.GraphDef.FromString(source.graph)

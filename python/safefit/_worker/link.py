@@ -13,6 +13,7 @@ from .._protocol.messages import (
     Delivered,
     Done,
     Doubted,
+    Failure,
     Fetch,
     Fetched,
     Interrupt,
@@ -31,6 +32,14 @@ class Interrupted(Exception):
 
 class RError(Exception):
     """An R condition, by its message."""
+
+
+class SessionError(Exception):
+    """The model's code raised an exception in the session."""
+
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.text)
+        self.failure = failure
 
 
 class Link:

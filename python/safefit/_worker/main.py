@@ -20,10 +20,11 @@ import warnings
 from typing import Any, Iterator
 
 from .._os import channel, system
-from .._protocol.messages import Began, ChoseLoop, Done, Import, Job, Note, Task
+from .._protocol.messages import Began, ChoseLoop, Done, Failure, Import, Job, Note, Task
 from .._standalone import illegal_instruction
 from .._standalone.switches import after_import
-from .link import Interrupted, Link, RError
+from ..errors import classes_of
+from .link import Interrupted, Link, RError, SessionError
 from .runtime import Runtime
 
 
@@ -106,22 +107,26 @@ def _do(task: Task, runtime: Runtime, link: Link) -> None:
     except Exception as error:
         done.outcome = "interrupted"
         if not (link.interrupted or isinstance(error, Interrupted)):
-            print(f"Error: {error}" if isinstance(error, RError) else traceback.format_exc(), file=sys.stderr)
-            done.outcome, done.error, done.error_classes = "error", _describe(error), _classes_of(error)
+            failure = _failure_of(error)
+            print(failure.traceback, file=sys.stderr)
+            done.outcome, done.error, done.error_classes = "error", _plain(failure.text), failure.classes
     done.is_broken = runtime.is_spoilt
     link.tell(runtime.status(with_gpus=True))
     link.finish(done)
 
 
-def _classes_of(error: Exception) -> list[list[str]]:
-    return [[cls.__module__, cls.__name__] for cls in type(error).__mro__[:-3]]  # Those below Exception.
+def _failure_of(error: Exception) -> Failure:
+    if isinstance(error, SessionError):
+        return error.failure
+    if isinstance(error, RError):
+        return Failure(str(error), classes_of(error), f"Error: {error}")
+    return Failure(f"{type(error).__name__}: {error}", classes_of(error), traceback.format_exc())
 
 
-def _describe(error: Exception) -> str:
+def _plain(message: str) -> str:
     from .._diagnosis import text
 
-    kind = "" if isinstance(error, RError) else f"{type(error).__name__}: "
-    return text.without_colours(f"{kind}{error}").strip()
+    return text.without_colours(message).strip()
 
 
 @contextlib.contextmanager

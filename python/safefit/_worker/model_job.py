@@ -6,6 +6,7 @@ import functools
 import pickle
 from typing import Any
 
+from .._backends import tf_runner
 from .._protocol import exactness, messages
 from .._protocol.messages import Task
 from .._protocol.stand_ins import SessionCallback
@@ -14,72 +15,70 @@ from .._sync import values
 from .._sync.callbacks import redirect
 from .._sync.worker_copy import ModelMismatch, WorkerCopy
 from . import data, proxies
+from .alone import Rehearsal
 from .checkpoints import Checkpoints
 from .link import Link
+from .own_steps import OwnSteps
 from .progress import Progress, keras_callback
 from .runtime import Runtime
+from .saving import Saving
+from .session_steps import SessionSteps, view_of
 
-_kept: dict[str, WorkerCopy] = {}  # Models with their traced functions, by the run that last used them.
+_kept: dict[str, WorkerCopy] = {}  # The last job's model, by the name of its run.
 
 
 class ModelJob:
     def __init__(self, task: Task, runtime: Runtime, link: Link) -> None:
         self._task, self._link = task, link
         reused = _kept.pop(task.reuse.run, None) if task.reuse else None
-        for name in _kept.keys() - set(task.keep):
-            del _kept[name]
-        if task.is_reseeded:
-            runtime.adapter.backend.restart_draws()
+        _kept.clear()
+        tf_runner.begin_job(task.graphs)
         self._is_reused = reused is not None
-        self.copy = copy = WorkerCopy(task.folder, runtime.adapter, link.tell, reused, task.reuse)
+        self.copy = copy = WorkerCopy(task, runtime.adapter, link.tell, reused)
         if not reused and task.operation.owner == "model":
             runtime.apply_settings(copy, copy.model)
         runtime.uses_xla = bool(getattr(copy.model, "_jit_compile", False))
         if task.operation.takes_callbacks:
             runtime.loops.begin(runtime.adapter, copy.details["max_steps"])
         link.tell(messages.Progress(is_warming_up=True))
-        self.session = proxies.Session(link, copy)
+        # A background fit has the session until it has stored its graphs in its first checkpoint.
+        is_there = task.is_attached or (task.runs_graphs and not copy.checkpoint)
+        self.session = proxies.Session(link, copy, is_there=is_there)
         self.inputs, self.progress = data.Inputs(self.session, task.served), Progress(copy, link)
+        self.steps: SessionSteps | OwnSteps
+        if task.runs_graphs:
+            view = view_of(runtime.settings, is_trial=bool(copy.details["max_steps"]))
+            self.steps = SessionSteps(self.session, view, link.doubt)
+        else:
+            self.steps = OwnSteps(self.session, link.doubt)
+        if task.operation.owner == "model":
+            self.steps.adopt(copy.model)
 
     def deliver(self, value: Any = None, *, finished: bool, since: values.Values | None = None) -> None:
+        if isinstance(self.steps, OwnSteps):
+            self.steps.note_draws(self._task.operation.traces, is_new_copy=not self._is_reused)
         with self._link.talking:
-            self._link.tell(messages.Saving(self.progress.timing(), self._draws(), self._is_reused))
+            self._link.tell(messages.Saving(self.progress.timing(), self._is_reused))
             details = {"value": pickle.dumps(value, 5), "shuffles": self.inputs.passes()}
             result = self.copy.result({**self.progress.details(), **details}, finished=finished, since=since)
             self._link.deliver(self._task.folder, *result)
         if finished:
             _kept[self.copy.run] = self.copy
 
-    def _draws(self) -> list[str]:
-        """The traces that this job has used, and whose seeded random operations count their draws."""
-        copy, used = self.copy, self._task.operation.traces
-        for name in used:
-            function = getattr(copy.model, name)
-            if name not in copy.draws and function:
-                copy.draws[name] = copy.adapter.backend.counts_draws(function)
-        return [name for name in used if copy.draws.get(name)]
-
 
 def run(task: Task, runtime: Runtime, link: Link) -> None:
     job, operation = ModelJob(task, runtime, link), task.operation
     copy = job.copy
-    arguments = data_store.load(task.folder / directory.JOB, model_files.DATA)
-    link.doubt(exactness.of_inputs(arguments, task.served, is_resumed=copy.resumed is not None))
-    arguments = job.inputs.open(arguments)
-    for outlet in task.outlets:
-        writer = copy.callbacks[outlet.position]
-        copy.overrides.make(writer, functools.partial(redirect, writer, outlet))
-    callbacks = [
-        proxies.callback(job.session, item) if isinstance(item, SessionCallback) else item
-        for item in copy.callbacks
-        if task.is_attached or not isinstance(item, SessionCallback)
-    ]
-    callbacks.append(job.progress.callback())
-    if copy.adapter.backend.strategy():
-        ends = dict.fromkeys(("on_train_end", "on_test_end", "on_predict_end"), job.inputs.wait_for_readers)
-        callbacks.append(keras_callback(copy, **ends))
+    stored = job.session.arguments = data_store.load(task.folder / directory.JOB, model_files.DATA)
+    link.doubt(exactness.of_inputs(stored, task.served, is_resumed=copy.resumed is not None))
+    arguments = job.inputs.open(stored)
+    callbacks = _callbacks(job, task)
     if operation.checkpoints:
-        callbacks = Checkpoints(task, copy, link, job.progress, job.inputs).prepare(arguments, callbacks)
+        Saving(job.session)
+        checkpoints = Checkpoints(task, copy, link, job.progress, job.inputs)
+        callbacks = checkpoints.prepare(arguments, callbacks)
+        if isinstance(job.steps, SessionSteps) and job.session.is_there and not task.is_attached:
+            Rehearsal(job.session, job.steps, job.inputs, stored, checkpoints.save_start)
     arguments.update({"callbacks": callbacks} if operation.takes_callbacks else {})
     before = None if operation.checkpoints else values.read(copy.mirror)
     method = copy.adapter.own_method(copy.model, operation.kind) if copy.details["skip_override"] else None
@@ -96,3 +95,20 @@ def run(task: Task, runtime: Runtime, link: Link) -> None:
             )
         raise
     job.deliver(None if operation.checkpoints else value, finished=True, since=before)
+
+
+def _callbacks(job: ModelJob, task: Task) -> list[Any]:
+    copy = job.copy
+    for outlet in task.outlets:
+        writer = copy.callbacks[outlet.position]
+        copy.overrides.make([writer], functools.partial(redirect, writer, outlet))
+    callbacks = [
+        proxies.callback(job.session, item) if isinstance(item, SessionCallback) else item
+        for item in copy.callbacks
+        if task.is_attached or not isinstance(item, SessionCallback)
+    ]
+    callbacks.append(job.progress.callback())
+    if copy.adapter.backend.strategy():
+        ends = dict.fromkeys(("on_train_end", "on_test_end", "on_predict_end"), job.inputs.wait_for_readers)
+        callbacks.append(keras_callback(copy, **ends))
+    return callbacks

@@ -1,40 +1,63 @@
-"""Stand-ins for the callbacks that stay in the user's session."""
+"""The worker's way to the code that stays in the user's session."""
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import pickle
 import threading
-from typing import Any, Callable
+from typing import Any, Callable, Iterator, Mapping, NamedTuple
 
-from .._protocol.messages import CallHook, Changes, Question
+from .._graph import stand_ins
+from .._protocol.messages import CallHook, Changes, Question, RunAtHome
 from .._protocol.stand_ins import SessionCallback
-from .._sync import values
+from .._sync import input_arrays, values
 from .._sync.worker_copy import WorkerCopy
-from .link import Link
+from .link import Link, SessionError
 from .progress import keras_callback
 
 _STOP_FLAGS = ("stop_training", "stop_evaluating", "stop_predicting")
 
 
-class Session:
-    def __init__(self, link: Link, copy: WorkerCopy) -> None:
-        self._link, self.copy = link, copy
-        self._batch_hooks = 0
+class Reply(NamedTuple):
+    objects: Any
+    data: Any
 
-    def ask(self, question: Callable[[Changes], Question], *, look: bool = False) -> Any:
+
+class Session:
+    def __init__(self, link: Link, copy: WorkerCopy, *, is_there: bool) -> None:
+        self._link, self.copy = link, copy
+        self.is_there = is_there  # It answers questions.
+        self.questions = 0
+        self.arguments: Mapping[str, Any] = {}  # Those of the call, whose arrays a callback can change.
+        self.after_answer: Callable[[], None] = lambda: None
+        self.may_call_any_code = False  # A graph calls Python, and nobody can tell what that will use.
+        self._missed: list[str] | None = None
+        self._batch_hooks = 0
+        stand_ins.call_original = self._call_original
+
+    def ask(self, question: Callable[[Changes], Question], *, look: bool = False, root: Any = None) -> Reply:
         """Run something in the session, which sees the model as it is now and may change it."""
         copy = self.copy
         with self._link.talking:
-            answer = self._link.ask(question(copy.changes_for_session(look=look)), self._fetch)
-            copy.take_changes(answer.objects)
+            self.questions += 1
+            answer = self._link.ask(question(copy.changes_for_session(look=look, root=root)), self._fetch)
+            objects = copy.take_changes(answer.objects)
             if answer.values:
+                copy.session_has_touched_values = True
                 copy.adapter.backend.settle(copy.model)
                 values.write(copy.mirror, values.unpacked(answer.values))
             copy.randomness.apply(answer.random)
-        return pickle.loads(answer.result)
+            if answer.arrays:
+                input_arrays.apply(self.arguments, answer.arrays)
+            if answer.objects:
+                self.after_answer()
+        if answer.error:
+            raise SessionError(answer.error)
+        return Reply(objects, pickle.loads(answer.result))
 
     def _fetch(self, numbers: list[int]) -> bytes:
+        self.copy.session_has_touched_values = True
         if threading.current_thread() is threading.main_thread():
             self.copy.adapter.backend.settle(self.copy.model)
         return values.packed(values.read(self.copy.mirror, numbers))
@@ -43,21 +66,74 @@ class Session:
         takes_index = "batch" in name or "epoch" in name
         if len(args) > takes_index:
             args, logs = args[:-1], args[-1]
-        model = self.copy.model
         # A traced step reads no attributes, so after the first batch only variables can matter.
         self._batch_hooks += "batch" in name
-        is_eager = model.run_eagerly or self.copy.adapter.backend.is_eager
+        is_eager = self.copy.model.run_eagerly or self.copy.adapter.backend.is_eager
         look = "batch" not in name or self._batch_hooks <= 2 * len(self.copy.callbacks) or is_eager
-        flags = {flag: getattr(model, flag, False) for flag in _STOP_FLAGS}
+        flags = self._flags()
         payload, is_resumed = pickle.dumps((logs, flags, proxy.params), 5), self.copy.resumed is not None
         new_logs, new_flags = self.ask(
             lambda changes: CallHook(changes, item.position, name, args, is_resumed, payload),
             look=bool(look) and not item.is_viewer,
-        )
+        ).data
         if logs is not None and new_logs is not None:
             logs.clear()
             logs.update(new_logs)
-        vars(model).update({flag: value for flag, value in new_flags.items() if value != flags[flag]})
+        self._take_flags(flags, new_flags)
+
+    def _flags(self) -> dict[str, bool]:
+        return {flag: getattr(self.copy.model, flag, False) for flag in _STOP_FLAGS}
+
+    def _take_flags(self, sent: Mapping[str, bool], now: Mapping[str, bool]) -> None:
+        vars(self.copy.model).update({flag: value for flag, value in now.items() if value != sent[flag]})
+
+    def run_at_home(self, action: str, objects: Any, data: Any = None) -> Reply:
+        """`_sync/home_code.py` has the actions. Without `objects`, neither side looks for changes."""
+        payload, look = pickle.dumps(data, 5), objects is not None
+        return self.ask(lambda changes: RunAtHome(changes, action, payload), look=look, root=objects)
+
+    def call(self, target: Any, method: str | None, args: Any = (), kwargs: Any = ()) -> Any:
+        """Call the session's own `target`, or a method of it."""
+        return self.run_at_home("call", (target, args, tuple(dict(kwargs).items())), method).objects[0]
+
+    def call_python(self, graph: str, token: str, arrays: list[Any]) -> Any:
+        flags = self._flags()
+        outputs, new_flags = self.run_at_home("call_python", None, (graph, token, arrays, flags)).data
+        self._take_flags(flags, new_flags)
+        return outputs
+
+    def _call_original(self, stand_in: Any, args: Any, kwargs: Any) -> Any:
+        if self.is_there and self._missed is None:
+            return self.call(stand_in, None, args, kwargs)
+        description = stand_ins.description_of(stand_in)
+        if self._missed is not None:
+            self._missed.append(description)
+        raise RuntimeError(
+            f"This needs {description}, which a fit in the background has left in the session."
+        )
+
+    @contextlib.contextmanager
+    def without_its_code(self) -> Iterator[list[str]]:
+        """Gives a list that is empty afterwards only if the block did without the session's code.
+
+        If it did not, its error is dropped, since Keras may have turned that into any other.
+        """
+        missed: list[str] = []
+        self._missed = missed if self.is_there else None
+        try:
+            yield missed
+        except Exception:
+            if not missed:
+                raise
+        finally:
+            self._missed = None
+        if self.may_call_any_code:
+            missed += map(stand_ins.description_of, filter(stand_ins.is_stand_in, self.copy.mirror.nodes))
+
+    def leave(self, *, needs_code: bool) -> None:
+        """Tell the session that a background fit will ask no more, or else that it cannot do without it."""
+        self.run_at_home("leave", (), needs_code)
+        self.is_there = False
 
 
 def callback(session: Session, item: SessionCallback) -> Any:

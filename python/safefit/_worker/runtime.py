@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import sys
 from typing import TYPE_CHECKING, Any
@@ -10,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from .. import _frontend
 from .._backends import BACKENDS
 from .._keras import Adapter, adapter_for
-from .._keras.objects import keras_bases
 from .._os import gpu
 from .._protocol.messages import SetUp, Status
 from .._standalone import nvml, programs, switches
@@ -60,23 +58,9 @@ class Runtime:
         return status
 
     def apply_settings(self, copy: WorkerCopy, model: Any) -> None:
-        copy.overrides.make(model, lambda: self._apply_settings(model))
-        for node in copy.mirror.nodes:
-            if "_BaseOptimizer" in keras_bases(type(node)):
-                change = functools.partial(self.adapter.set_xla_of_optimizer, node, self.settings.get("xla"))
-                copy.overrides.make(node, change)
-
-    def _apply_settings(self, model: Any) -> None:
-        settings, switches = self.settings, self._switches
+        switches = self._switches
         switches.problems[:] = [p for p in switches.problems if "cannot compile this model" not in p]
-        self.adapter.distribute(model)
-        self.adapter.choose_again(model)
-        if "xla" in settings:
-            is_on = self.adapter.set_xla(model, settings["xla"])
-            if is_on is not None and is_on != settings["xla"]:
-                switches.cannot("xla", "Keras cannot compile this model")
-            if is_on is not None:
-                switches.in_effect["xla"] = is_on
-        if "steps_per_execution" in settings:
-            steps = self.adapter.set_steps_per_execution(model, settings["steps_per_execution"])
-            switches.in_effect["steps_per_execution"] = steps
+        in_effect = copy.overrides.apply_settings(self.adapter, model, copy.mirror.nodes, self.settings)
+        if "xla" in in_effect and in_effect["xla"] != self.settings["xla"]:
+            switches.cannot("xla", "Keras cannot compile this model")
+        switches.in_effect.update(in_effect)

@@ -9,8 +9,7 @@ import time
 from typing import Any
 
 from .._protocol.messages import Pushed, ReadyForSteps, Step, StepTaken, Task
-from .._sync import values
-from .._sync.worker_copy import WorkerCopy
+from .._sync import process_state, values
 from .checkpoints import is_due
 from .link import Interrupted, Link
 from .model_job import ModelJob
@@ -23,15 +22,16 @@ _FUNCTIONS = {"train": "train_function", "test": "test_function", "predict": "pr
 
 def run(task: Task, runtime: Runtime, link: Link) -> None:
     job = ModelJob(task, runtime, link)
-    if Steps(job.copy, link, runtime).serve(task.idle_seconds):
+    if Steps(job, link, runtime).serve(task.idle_seconds):
         job.deliver(finished=True)
 
 
 class Steps:
-    def __init__(self, copy: WorkerCopy, link: Link, runtime: Runtime) -> None:
-        self._copy, self._link, self._runtime = copy, link, runtime
-        self._models = [copy.model]
-        self._agreed = values.read(copy.mirror)
+    def __init__(self, job: ModelJob, link: Link, runtime: Runtime) -> None:
+        self._job, self._copy = job, job.copy
+        self._link, self._runtime = link, runtime
+        self._models = [job.copy.model]
+        self._agreed = values.read(job.copy.mirror)
         self._steps = self._level_at = 0
         self._cost, self._sent_at = 0.0, time.monotonic()
 
@@ -65,12 +65,10 @@ class Steps:
     def _follow(self, step: Step) -> None:
         copy = self._copy
         if step.changes:
-            _, state_of_keras, custom = copy.take_changes(step.changes.objects or b"")
-            copy.adapter.write_globals(state_of_keras)
-            copy.adapter.custom_objects().update(custom)
-            if step.is_reseeded:
-                copy.adapter.backend.restart_draws()
+            _, *state_of_session = copy.take_changes(step.changes.objects or b"")
+            process_state.write(copy.adapter, *state_of_session)
             copy.randomness.apply(step.changes.random)
+            self._job.steps.follow()
         if step.values:
             changed = values.unpacked(step.values)
             values.write(copy.mirror, changed)
@@ -78,12 +76,14 @@ class Steps:
 
     def _answer(self, step: Step) -> StepTaken:
         copy, taken = self._copy, StepTaken()
+        questions = self._job.session.questions
         if step.call:
             method, number, arguments = step.call
             model = copy.mirror.nodes[number]
             if not any(model is known for known in self._models):
                 self._models.append(model)
                 self._runtime.apply_settings(copy, model)
+                self._job.steps.adopt(model)
             args, kwargs = pickle.loads(arguments)
             if not method.endswith("_on_batch"):
                 kwargs["callbacks"] = [Progress(copy, self._link).callback()]
@@ -91,7 +91,11 @@ class Steps:
             self._steps += 1
             if step.changes:
                 self._after_tracing(model, method, taken)
-        if step.wants_values or is_due(self._cost, time.monotonic() - self._sent_at):
+        has_asked = self._job.session.questions != questions
+        if has_asked:  # The session may have fetched or set any value in the middle of the step.
+            self._agreed = {}
+            taken.is_pure_graph = False
+        if step.wants_values or has_asked or is_due(self._cost, time.monotonic() - self._sent_at):
             taken.values = self._changed_values()
         return taken
 

@@ -20,7 +20,7 @@ from safefit._store import directory
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("own_worker")]
 REPOSITORY = next(folder for folder in Path(__file__).parents if (folder / "DESCRIPTION").exists())
-RELEASES = {1: "d3f0c8a", 2: "b8cae8e"}  # By the format of their run directories.
+RELEASES = {1: "d3f0c8a", 2: "b8cae8e", 3: "8314bb2"}  # By the format of their run directories.
 NAMES_FROM_PYTHON = {
     "_shell", "_weak_reference", "_empty_closure", "_fill_closure", "_api_function", "_new_variable",
     "_default_strategy", "_new_mutable_table", "_new_function", "SessionCallback", "SessionData", "Settings",
@@ -164,8 +164,9 @@ def test_a_run_from_python_resumes(number):
     assert safefit.safe_last_run().settings["asked"] == {"mlir": False}
 
 
-def test_a_run_and_a_map_from_r_go_on():
-    crashed = rscript(2, R_TRAINING + R_CRASH)
+@pytest.mark.parametrize("number", [2, 3])
+def test_a_run_and_a_map_from_r_go_on(number):
+    crashed = rscript(number, R_TRAINING + R_CRASH)
     assert ('"ok" "ok"' in crashed.stdout, "now" in crashed.stderr) == (True, True), crashed.stderr
     assert strings_in_job() >= NAMES_FROM_R
     resumed = rscript(None, R_TRAINING + R_RESUME)
@@ -183,9 +184,9 @@ def test_a_new_run_names_no_module_that_can_move(run, code):
 
 
 def test_every_exported_name_argument_and_flag_is_still_there():
-    then, now = (set(json.loads(python(number, EXPORTS).stdout)) for number in (2, None))
+    then, now = (set(json.loads(python(number, EXPORTS).stdout)) for number in (3, None))
     assert "run --recover" in then
     assert then - now == set()
-    then, now = (set(rscript(number, R_EXPORTS).stdout.splitlines()) for number in (2, None))
+    then, now = (set(rscript(number, R_EXPORTS).stdout.splitlines()) for number in (3, None))
     assert "safe_map .f 2" in then
     assert then - now == set()

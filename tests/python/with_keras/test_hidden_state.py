@@ -73,7 +73,7 @@ def test_they_are_in_the_checkpoint(keras3, tmp_path):
         assert train(safefit.safe_fit, Fault("SIGKILL", [(2, 1)], once=tmp_path)) == train(keras3.Model.fit)
 
 
-def test_what_build_makes_and_cannot_come_back_is_refused_by_name(keras, tmp_path):
+def test_what_an_eager_build_makes_and_cannot_come_back_is_refused_by_name(keras, tmp_path):
     class Logging(keras.layers.Layer):
         def build(self, shape):
             self.file = open(tmp_path / "log", "w")  # noqa: SIM115
@@ -82,7 +82,7 @@ def test_what_build_makes_and_cannot_come_back_is_refused_by_name(keras, tmp_pat
             return x
 
     model = keras.Sequential([keras.layers.Dense(2), Logging(name="logger")])
-    model.compile("sgd", "mse")
+    model.compile("sgd", "mse", run_eagerly=True)
     with pytest.raises(safefit.SafefitError, match=r'(?s)file`, in the layer "logger".*unchanged'):
         safefit.safe_fit(model, X, Y, verbose=0)
     assert (model.built, hasattr(model.layers[1], "file")) == (False, False)

@@ -7,6 +7,7 @@ import contextlib
 import itertools
 import os
 import tempfile
+import types
 import warnings
 
 import numpy as np
@@ -28,14 +29,39 @@ def running_total(keras):
             self.total.assign_add(0.01)
             return x + self.total
 
-    return [RunningTotal()]
+    return [keras.utils.register_keras_serializable()(RunningTotal)()]
 
 
 def frozen(keras):
     return [keras.layers.Dense(8, trainable=False)]
 
 
+def scaled(keras):
+    class Scaled(keras.layers.Layer):
+        def call(self, x):
+            return x * WORLD.gain
+
+    return [keras.utils.register_keras_serializable()(Scaled)()]
+
+
+def counted_noise(keras):
+    class Noise(keras.layers.Layer):
+        def call(self, x):
+            return x + 0.1 * tf.random.normal(tf.shape(x))
+
+    return [keras.utils.register_keras_serializable()(Noise)()]
+
+
+def quantile_loss(truth, guess):
+    error = tf.cast(truth, guess.dtype) - guess
+    return WORLD.weight * tf.reduce_mean(tf.maximum(WORLD.tau * error, (WORLD.tau - 1) * error), axis=-1)
+
+
+# What the user's code reads from outside the model. `execute` fills it.
+WORLD = types.SimpleNamespace()
 LAYERS = {
+    "scaled": scaled,
+    "counted noise": counted_noise,
     "dropout": lambda keras: [keras.layers.Dropout(0.3)],
     "noise": lambda keras: [keras.layers.GaussianNoise(0.1)],
     "batch norm": lambda keras: [keras.layers.BatchNormalization()],
@@ -85,6 +111,7 @@ CALLBACKS = {
     "schedule": lambda made, seen: made.LearningRateScheduler(lambda epoch, rate: float(rate) * 0.9),
     "epochs": lambda made, seen: made.LambdaCallback(on_epoch_end=lambda e, logs: seen.append(dict(logs))),
     "draws": lambda made, seen: made.LambdaCallback(on_epoch_end=lambda *_: seen.append(np.random.rand())),
+    "save": lambda made, seen: made.ModelCheckpoint(WORLD.file, "loss", save_best_only=True),
 }
 
 
@@ -93,69 +120,137 @@ def freeze(model):
     model.compile("sgd", "mae")
 
 
+def change_the_world(model):
+    WORLD.tau = 1 - WORLD.tau
+    WORLD.gain += 0.5
+
+
+def freeze_quietly(model):
+    """Keras ignores this until it traces again."""
+    model.layers[0].trainable = False
+
+
+def trace_again(model):
+    model.make_train_function(force=True)
+    model.test_function = model.predict_function = None
+
+
 EDITS = {
     "halve": lambda model: model.set_weights([weights / 2 for weights in model.get_weights()]),
     "slow down": lambda model: model.optimizer.learning_rate.assign(0.0005),
-    "compile": lambda model: model.compile("rmsprop", "huber", metrics=["mae"]),
+    "compile": lambda model: model.compile("rmsprop", quantile_loss, metrics=["mae"]),
     "freeze": freeze,
+    "freeze quietly": freeze_quietly,
+    "change the world": change_the_world,
+    "anneal": lambda model: WORLD.weight.assign(WORLD.weight * 0.5),
+    "trace again": trace_again,
+}
+CALLS = {
+    "predict": {"x": X, "verbose": 0},
+    "evaluate": {"x": X, "y": Y, "verbose": 0},
+    "train_on_batch": {"x": X[:8], "y": Y[:8]},
+    "test_on_batch": {"x": X[:8], "y": Y[:8]},
 }
 FITS = st.fixed_dictionaries(
     {
         "epochs": st.integers(1, 3),
         "callbacks": st.lists(st.sampled_from(sorted(CALLBACKS)), max_size=2, unique=True),
+        "edit": st.none() | st.tuples(st.sampled_from(["begin", "end"]), st.sampled_from(sorted(EDITS))),
         "kill": st.sampled_from([*[None] * 9, (1, 1), (2, 0), (2, "end")]),
+        "is_plain": st.sampled_from([False, False, False, True]),
     }
 )
+ACTIONS = st.sampled_from([*CALLS, *EDITS, "train a sibling", "stop the workers"])
 PROGRAMS = st.fixed_dictionaries(
     {
         "layers": st.lists(st.sampled_from(sorted(LAYERS)), max_size=2),
         "optimizer": st.sampled_from(["adam", "sgd", "adagrad"]),
+        "loss": st.sampled_from(["mse", quantile_loss]),
         "data": st.sampled_from(sorted(DATA)),
-        "calls": st.lists(
-            st.tuples(FITS, st.lists(st.sampled_from(["predict", "evaluate", *EDITS]), max_size=2)),
-            min_size=1,
-            max_size=2,
-        ),
+        "calls": st.lists(st.tuples(FITS, st.lists(ACTIONS, max_size=3)), min_size=1, max_size=3),
     }
 )
 
 
-def execute(keras, program, call):
+def editing(keras, model, moment, name):
+    """A callback that makes an edit once, between the first two epochs."""
+
+    def edit(epoch, logs):
+        if epoch == (moment == "begin"):
+            EDITS[name](model)
+            model.make_train_function()
+
+    return keras.callbacks.LambdaCallback(**{f"on_epoch_{moment}": edit})
+
+
+def saved_weights(keras):
+    if not os.path.exists(WORLD.file):
+        return None
+    return [weights.tobytes() for weights in keras.models.load_model(WORLD.file, compile=False).get_weights()]
+
+
+def execute(keras, program, call, folder):
     """Yields all that the program can see, after each of its calls."""
     seed(keras)
+    file = os.path.join(folder, "best.keras" if is_keras3(keras) else "best.h5")
+    vars(WORLD).update(tau=0.1, gain=1.0, weight=tf.Variable(1.0, trainable=False), file=file)
     layers = [layer for name in program["layers"] for layer in LAYERS[name](keras)]
-    model, data = small(keras, *layers, optimizer=program["optimizer"]), DATA[program["data"]](keras)
+    model = small(keras, *layers, optimizer=program["optimizer"], loss=program["loss"])
+    sibling = keras.Sequential([keras.Input((4,)), model.layers[0], keras.layers.Dense(2)])
+    sibling.compile("sgd", "mse")
+    data = DATA[program["data"]](keras)
     for fit, actions in program["calls"]:
         seen = []
-        callbacks = [CALLBACKS[name](keras.callbacks, seen) for name in fit["callbacks"]]
-        history = call("fit", model, fit["kill"], **data, epochs=fit["epochs"], callbacks=callbacks)
-        yield history.history, history.epoch, seen, state(model), np.random.rand()
+        # Keras refuses to load a Lambda layer.
+        names = [name for name in fit["callbacks"] if name != "save" or "lambda" not in program["layers"]]
+        callbacks = [CALLBACKS[name](keras.callbacks, seen) for name in names]
+        callbacks += [editing(keras, model, *fit["edit"])] if fit["edit"] else []
+        arguments = {**data, "epochs": fit["epochs"], "callbacks": callbacks, "verbose": 0}
+        history = (plainly if fit["is_plain"] else call)("fit", model, fit["kill"], arguments)
+        yield history.history, history.epoch, seen, state(model), saved_weights(keras), np.random.rand()
         for action in actions:
             if action in EDITS:
                 EDITS[action](model)
+            elif action == "stop the workers":
+                safefit.safe_stop_workers()
+            elif action == "train a sibling":
+                yield call("fit", sibling, None, CALLS["evaluate"]).history, state(sibling)
             else:
-                value = call(action, model, None, x=X, **({"y": Y} if action == "evaluate" else {}))
-                yield np.asarray(value).tolist(), state(model)
+                yield np.asarray(call(action, model, None, CALLS[action])).tolist(), state(model)
 
 
-def plainly(kind, model, kill, **arguments):
-    return getattr(model, kind)(**arguments, verbose=0)
+def plainly(kind, model, kill, arguments):
+    return getattr(model, kind)(**arguments)
 
 
-def safely(kind, model, kill, **arguments):
+def safely(kind, model, kill, arguments):
     with contextlib.ExitStack() as stack:
         if kill:
             model.fault = Fault("SIGKILL", [kill], once=stack.enter_context(tempfile.TemporaryDirectory()))
             stack.callback(safefit.safe_stop_workers)
             stack.callback(delattr, model, "fault")
-        return getattr(safefit, f"safe_{kind}")(model, **arguments, verbose=0)
+        with safefit.with_safe_mode():
+            return getattr(model, kind)(**arguments)
 
 
 def may_be_inexact(keras, program):
     """Only for the reasons that the manual gives."""
-    is_killed = any(fit["kill"] for fit, _ in program["calls"])
+    is_killed = any(fit["kill"] and not fit["is_plain"] for fit, _ in program["calls"])
     has_place = program["data"] in ("sequence", "generator")
-    return is_killed and (has_place or not is_keras3(keras))
+    drawing = {"counted noise"} if is_keras3(keras) else {"counted noise", "dropout", "noise"}
+    changes_process = any(fit["is_plain"] or "stop the workers" in then for fit, then in program["calls"])
+    loses_count = drawing & set(program["layers"]) and (is_killed or changes_process)
+    return loses_count or (is_killed and (has_place or not is_keras3(keras)))
+
+
+def outcomes(*args):
+    """Some programs are wrong, and must then fail in the worker too."""
+    mistakes = ValueError, KeyError, TypeError, tf.errors.OpError
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            yield from execute(*args, folder)
+        except mistakes as error:
+            yield next(kind for kind in mistakes if isinstance(error, kind))
 
 
 @pytest.mark.usefixtures("own_worker")
@@ -165,12 +260,13 @@ def may_be_inexact(keras, program):
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 @given(program=PROGRAMS)
-def test_a_random_program_gives_keras_result_or_says_that_it_may_not(keras, program):
+def test_a_random_program_gives_keras_result_or_says_that_it_may_not(keras, capsys, program):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        expected = list(execute(keras, program, plainly))
-        for actual, plain in zip(execute(keras, program, safely), expected):
-            if not safefit.safe_last_run().exact:
-                assert may_be_inexact(keras, program), safefit.safe_last_run().inexact_because
+        expected, before = list(outcomes(keras, program, plainly)), safefit.safe_last_run()
+        for actual, plain in itertools.zip_longest(outcomes(keras, program, safely), expected):
+            run = safefit.safe_last_run()
+            if (run is not before and not run.exact) or "this result may differ" in capsys.readouterr().err:
+                assert may_be_inexact(keras, program), run.inexact_because
                 return
             assert actual == plain

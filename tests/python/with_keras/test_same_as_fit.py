@@ -231,7 +231,7 @@ def test_an_ordinary_error_has_keras_message_and_keeps_the_worker(keras):
 
 
 def test_what_cannot_travel_is_named_before_training(keras, tmp_path):
-    model = small(keras)
+    model = small(keras, run_eagerly=True)
     refused = pytest.raises(
         safefit.SafefitError, match=r"(?s)\.notes`, in the layer .dense\w*., cannot be sent.*safe_run"
     )
@@ -252,7 +252,7 @@ def test_a_copy_that_differs_is_refused(keras):
         def __reduce__(self):
             return int, (self + 1,)
 
-    model = small(keras)
+    model = small(keras, run_eagerly=True)
     model.layers[0].units = Lossy(8)
     before = state(model)
     with pytest.raises(safefit.SafefitJobError, match="differs from yours in its configuration"):

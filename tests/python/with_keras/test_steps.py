@@ -10,28 +10,16 @@ import pytest
 import safefit
 import tensorflow as tf
 from faults import Fault, wait_until
-from models import STOP, X, Y, is_keras3, noisy, seed, small, state
+from models import STOP, X, Y, assert_same_in_safe_mode, is_keras3, noisy, small, state
 from safefit._calls import memory
 from safefit._client import pool
 
 BATCHES = [(X[start : start + 8], Y[start : start + 8]) for start in range(0, 88, 8)]
 
 
-def assert_same_in_safe_mode(keras, program, control=None):
-    seed(keras)
-    expected = program()
-    seed(keras)
-    with safefit.with_safe_mode(control=control):
-        actual = program()
-    assert actual == expected
-
-
-def test_a_loop_of_steps_has_the_same_bits_and_traces_nothing_here(keras):
-    models = []
-
+def test_a_loop_of_steps_has_the_same_bits(keras):
     def program():
         model, seen = noisy(keras, metrics=["mae"]), []
-        models.append(model)
         for index, (x, y) in enumerate(BATCHES * 3):
             seen.append(np.array(model.train_on_batch(x, y)).tolist())
             if index == 5:
@@ -48,7 +36,6 @@ def test_a_loop_of_steps_has_the_same_bits_and_traces_nothing_here(keras):
         return seen, state(model)
 
     assert_same_in_safe_mode(keras, program)
-    assert [model.train_function is None for model in models] == [False, True]
 
 
 def test_two_models_that_share_layers_and_take_turns(keras):

@@ -19,12 +19,11 @@ from safefit._store import record_file
 
 
 def was_warm():
-    """Whether the last call used the worker's own traced copy of the model."""
+    """Whether the last call used the worker's own copy of the model."""
     return record_file.read(Path(safefit.safe_last_run().dir)).reused
 
 
 def test_a_warm_worker_sees_every_change(keras):
-    """Against a model that is traced afresh for each call, which nothing can make stale."""
     factor, warm = [1.0], []
 
     def loss(a, b):
@@ -43,7 +42,6 @@ def test_a_warm_worker_sees_every_change(keras):
         ]
         for change in changes:
             change()
-            model.train_function = None
             histories.append(fit(model, x, np.repeat(Y, 200, axis=0), 9600, shuffle=False, verbose=0).history)
             warm.extend([was_warm()] if fit is safefit.safe_fit else [])
         return model, histories
@@ -112,8 +110,8 @@ def test_a_warm_worker_traces_once_and_sees_a_frozen_layer(keras3, tmp_path):
     assert [np.array_equal(a, b) for a, b in zip(before, model.get_weights())] == [True, True, False, False]
 
 
-def test_a_warm_worker_sees_changes_to_a_model_of_stock_layers(keras):
-    model = small(keras, keras.layers.Rescaling(1.0))
+def test_a_warm_worker_sees_changes_to_an_eager_model_of_stock_layers(keras):
+    model = small(keras, keras.layers.Rescaling(1.0), run_eagerly=True)
     changes = [
         lambda: None,
         lambda: setattr(model.layers[1], "scale", 2.0),
@@ -135,17 +133,18 @@ def arrays_in(name):
 def test_unchanged_weights_and_objects_are_not_written_again(keras):
     model = small(keras)
     safefit.safe_fit(model, X, Y, verbose=0)
-    safefit.safe_predict(model, X, verbose=0)
+    for _ in range(2):
+        safefit.safe_predict(model, X, verbose=0)
     counters = 0 if is_keras3(keras) else 1  # Keras 2 counts its predictions in a variable.
     assert (arrays_in("job/state.npz"), len(arrays_in("result.npz"))) == ([], counters)
     (supervisor,) = pool.current().supervisors
-    structure = supervisor.models.kept[-1].structure
+    structure = supervisor.kept.structure
     model.layers[0].bias.assign(np.ones(8, "float32"))
     safefit.safe_fit(model, X, Y, verbose=0)
     written = arrays_in("job/state.npz")
     assert ("bias" in written, len(written)) == (True, 1 + counters)
     # Keras 2 rewrites its own tables in every call, and so is pickled again.
-    assert (supervisor.models.kept[-1].structure is structure) == is_keras3(keras)
+    assert (supervisor.kept.structure is structure) == is_keras3(keras)
 
 
 def test_every_way_of_changing_a_weight_is_seen(keras):

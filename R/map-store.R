@@ -85,7 +85,10 @@ identity_of <- function(x) {
     values <- lapply(methods, function(found) list(found$name, value_of(found)$value))
     contents <- list(contents, contents_of(values, seen))
   }
-  list(contents = contents, details = seen$details)
+  # A worker has the session's options, so those that the code names bear on its result.
+  named <- options()[intersect(sort(as.character(seen$needs$strings), method = "radix"), names(options()))]
+  named <- Filter(is_plain_data, named)
+  list(contents = contents, details = c(seen$details, if (length(named)) rlang::hash(as_bytes(named))))
 }
 
 new_seen <- function() {

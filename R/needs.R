@@ -74,7 +74,7 @@ add_bindings <- function(free, env, needs) {
 # The environment that binds `name`, or NULL where a package supplies it.
 home_of <- function(name, env, mode, otherwise = NULL) {
   while (!identical(env, emptyenv())) {
-    binds <- exists(name, envir = env, inherits = FALSE) &&
+    binds <- exists(name, envir = env, inherits = FALSE) && !is_trap(env, name) &&
       (mode == "any" || is.function(binding_value(env, name)$value))
     if (binds) {
       return(if (!is_shared(env) || identical(env, globalenv())) env)
@@ -134,7 +134,14 @@ walk_code <- function(code, local, found) {
     if (head %in% c("get", "get0", "exists", "do.call", "match.fun")) note("variables", parts[[1]])
     if (head == "UseMethod") found$generics <- c(found$generics, parts[[1]])
   }
+  if (head %in% c("$", "[[") && length(parts) == 2 && is_global_env(parts[[1]])) {
+    found$variables <- c(found$variables, if (head == "$" || is.character(parts[[2]])) as.character(parts[[2]]))
+  }
   walk_call(head, parts, local, found)
+}
+
+is_global_env <- function(code) {
+  identical(code, quote(.GlobalEnv)) || identical(code, quote(globalenv()))
 }
 
 walk_call <- function(head, parts, local, found) {

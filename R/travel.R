@@ -17,9 +17,16 @@ is_map <- function(env) {
   exists("key_idx_map", envir = env, inherits = FALSE)
 }
 
+# As `attach()` puts one on the search path. A front end's own, such as "tools:rstudio", is of no use in a worker.
+is_attached_data <- function(env) {
+  name <- environmentName(env)[[1]]
+  name %in% search() && !startsWith(name, "tools:") && !is_shared(env) &&
+    identical(env, as.environment(name))
+}
+
 describe_environment <- function(env, whole = FALSE) {
-  kind <- if (identical(env, globalenv())) "global" else if (is_map(env)) "map" else "plain"
-  list(address = rlang::obj_address(env), box = box(env), kind = kind, whole = whole)
+  kinds <- c(global = identical(env, globalenv()), map = is_map(env), attached = is_attached_data(env), plain = TRUE)
+  list(address = rlang::obj_address(env), box = box(env), kind = names(which(kinds))[[1]], whole = whole)
 }
 
 freeze <- function(boxed) {
@@ -66,22 +73,34 @@ thaw <- function(data, references) {
   box(unserialize(data, refhook = resolve))
 }
 
+# As a function's scope, of which only what the code uses is sent.
 parent_of <- function(boxed) {
   env <- boxed()
-  if (is_mask(env)) {
-    # As a function's scope, of which only what the code uses is sent.
+  if (describe_environment(env)$kind == "plain") {
     box(rlang::new_function(NULL, NULL, parent.env(env)))
-  } else if (describe_environment(env)$kind == "plain") {
-    box(parent.env(env))
   }
 }
 
-new_environment <- function(kind, parent) {
-  describe_environment(switch(kind,
+outline_of <- function(boxed) {
+  serialize(list(name = environmentName(boxed()), names = names_in(boxed())), NULL)
+}
+
+new_environment <- function(kind, parent, outline) {
+  outline <- if (!is.null(outline)) unserialize(outline)
+  env <- switch(kind,
     global = globalenv(),
     map = environment(fastmap::fastmap()$set),
+    attached = attach_empty(c(outline$name, "safefit")[[1]]),
     plain = new.env(parent = if (is.function(parent())) environment(parent()) else parent())
-  ))
+  )
+  if (isTRUE(the$is_worker) && kind == "plain") set_traps(env, outline$names)
+  describe_environment(env)
+}
+
+attach_empty <- function(name) {
+  if (isTRUE(the$is_worker) && name %in% search()) detach(name, character.only = TRUE)
+  # R's checks take any call of `attach()` for a package's own wish, and this one repeats the user's.
+  getExportedValue("base", "attach")(NULL, name = name, warn.conflicts = FALSE)
 }
 
 # The name "" stands for the environment's attributes.
@@ -112,7 +131,7 @@ binding_value <- function(env, name) {
     read_methods(name)
   } else if (is_map(env)) {
     if (env$has(name)) list(value = env$get(name))
-  } else if (!exists(name, envir = env, inherits = FALSE)) {
+  } else if (!exists(name, envir = env, inherits = FALSE) || is_trap(env, name)) {
     NULL
   } else if (bindingIsActive(name, env)) {
     list(active = activeBindingFunction(name, env))
@@ -143,6 +162,7 @@ write_binding <- function(boxed, name, content) {
   } else if (is.null(content)) {
     rlang::env_unbind(env, name)
   } else if (!is.null(content$active)) {
+    rlang::env_unbind(env, name)
     makeActiveBinding(name, content$active, env)
   } else if (name == "...") {
     frame <- do.call(function(...) environment(), content$dots, quote = TRUE)

@@ -15,9 +15,19 @@ session_packages <- function() {
   options <- Filter(is.atomic, options()[grep(changes_results, names(options()))])
   list(
     attached = as.list(rev(.packages())),
+    excluded = Filter(length, sapply(.packages(), excluded_from, simplify = FALSE)),
     loaded = as.list(sort(Filter(extends_python, loadedNamespaces()))),
     options = rawToChar(serialize(options, NULL, ascii = TRUE))
   )
+}
+
+# What `library(exclude = )` or `library(include.only = )` has left off the search path.
+excluded_from <- function(package) {
+  if (package != "base" && isNamespaceLoaded(package)) {
+    exported <- c(getNamespaceExports(package), names(getNamespaceInfo(package, "lazydata")))
+    attached <- names(as.environment(paste0("package:", package)))
+    as.list(sort(grep("^[.]__", setdiff(exported, attached), value = TRUE, invert = TRUE), method = "radix"))
+  }
 }
 
 work <- function() {
@@ -32,7 +42,9 @@ load_packages <- function(packages) {
   suppressPackageStartupMessages({
     lapply(packages$loaded, requireNamespace, quietly = TRUE)
     for (name in packages$attached) {
-      if (requireNamespace(name, quietly = TRUE) && !name %in% .packages()) attachNamespace(name)
+      if (requireNamespace(name, quietly = TRUE) && !name %in% .packages()) {
+        attachNamespace(name, exclude = as.character(packages$excluded[[name]]))
+      }
     }
   })
   NULL

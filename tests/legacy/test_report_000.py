@@ -1,9 +1,10 @@
 """R 4.0.5, reticulate 1.28, TensorFlow 2.6, and a stand-in GPU whose cuDNN lacks its parts."""
 
+import json
 import re
 import shutil
 
-from stacks import LEGACY, PROGRAMS, REPOSITORY, WITH_GPU, python, safefit
+from stacks import LEGACY, PROGRAMS, REPOSITORY, WITH_GPU, python, run, safefit
 
 EXAMPLES = REPOSITORY / "inst" / "examples"
 MISSING = "libcudnn_ops_infer.so.8"
@@ -45,7 +46,21 @@ def test_safe_fit_survives_names_cudnn_clears_mlir_and_finishes_on_the_cpu(old_r
     assert printed.count("plain `predict()` runs on the CPU") == 1
 
 
-def test_r_code_is_refused_by_name_under_reticulate_1_28(old_r):
+def test_the_session_traces_the_graph_that_a_session_with_the_gpu_would():
+    env = {"PYTHONPATH": str(REPOSITORY / "python"), **WITH_GPU}
+    done = [run([python("tf2.6"), PROGRAMS / "graph_for_gpu.py", way], **env) for way in ("plain", "safe")]
+    plain, safe = (json.loads(one.stdout) for one in done)
+    assert (plain["gpus"], safe["gpus"]) == (1, 0)
+    assert safe["operations"] == plain["operations"]
+    for part in ("CudnnRNN ", "device:GPU:0"):
+        assert any(part in operation for operation in safe["operations"])
+
+
+def test_an_r_loss_trains_under_reticulate_1_28_and_a_function_is_refused_by_name(old_r):
+    code = """k <- reticulate::import('tensorflow')$keras; m <- k$Sequential(list(k$layers$Dense(1L)))
+        m$compile('sgd', function(a, b) k$losses$mae(a, b)); x <- matrix(1:8 / 8)
+        safefit::safe_fit(m, x, x, verbose = 0); cat(safefit::safe_last_run()$status)"""
+    assert old_r("-e", code.replace("\n", ";"))[1].startswith("ok")
     assert "needs reticulate 1.29" in old_r("-e", "safefit::safe_run(function() 1)")[1]
 
 
@@ -82,14 +97,14 @@ def test_cuda_10_2_is_named_and_the_skipped_gpu_gets_one_warning(old_r, tmp_path
 
 def test_settings_on_the_gpu_are_read_back_and_an_unknown_pass_is_not_silent():
     asked = ["device=gpu", "gpu_memory=256MB", "mlir=no", "grappler.auto_mixed_precision_mkl=no"]
-    run = safefit(
+    record = safefit(
         "run", python("tf2.6"), *(f"--set={s}" for s in asked), PROGRAMS / "train.py", "dense", **WITH_GPU
     )
-    assert run["settings"]["in_effect"] == {
+    assert record["settings"]["in_effect"] == {
         "device": "gpu",
         "gpu_memory": 2**28,
         "mlir": False,
         "grappler": {},
     }
-    assert "with 256 MB memory" in run["printed"]
-    assert "2.6.0 has no such Grappler pass" in run["printed"]
+    assert "with 256 MB memory" in record["printed"]
+    assert "2.6.0 has no such Grappler pass" in record["printed"]

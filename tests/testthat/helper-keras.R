@@ -35,11 +35,11 @@ seed_all <- function() {
   if (reticulate::py_has_attr(py_keras()$utils, "set_random_seed")) py_keras()$utils$set_random_seed(1L)
 }
 
-small_model <- function(..., loss = "mse") {
+small_model <- function(..., loss = "mse", run_eagerly = FALSE) {
   keras <- py_keras()
   dense <- keras$layers$Dense
   model <- keras$Sequential(c(list(keras$Input(list(4L)), dense(8L, "relu")), list(...), list(dense(2L))))
-  model$compile(optimizer = "adam", loss = loss)
+  model$compile(optimizer = "adam", loss = loss, run_eagerly = run_eagerly)
   model
 }
 

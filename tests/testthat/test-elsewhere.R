@@ -33,7 +33,7 @@ test_that("a place is checked, and prints as it is written", {
   )
 })
 
-test_that("R code in the model runs over ssh with the same bits, and is refused where there is no R", {
+test_that("a model with R code trains over ssh with the same bits, and needs an R there only if it is eager", {
   skip_if_quick()
   skip_if_bare()
   skip_on_os(c("windows", "mac"))
@@ -58,11 +58,11 @@ test_that("R code in the model runs over ssh with the same bits, and is refused 
   processx::run(python, c("-m", "venv", "--without-pip", "--system-site-packages", file.path(folder, "no-r")))
   no_r <- safe_worker(command = c("env", "PATH=/nowhere", "/bin/sh", "-c", 'exec /bin/"$0"'))
   no_r$python <- file.path(folder, "no-r", "bin", "python")
-  expect_error(
-    suppressMessages(safe_fit(small_model(loss = loss), x, y, control = safe_control(worker = no_r))),
-    "It has no R",
-    class = "safefit_error"
-  )
-  safe_fit(small_model(), x, y, epochs = 1, verbose = 0, control = safe_control(worker = no_r))
-  expect_identical(safe_last_run()$status, "ok")
+  control <- safe_control(worker = no_r)
+  seed_all()
+  model <- small_model(loss = loss)
+  suppressMessages(safe_fit(model, x, y, epochs = 2, verbose = 0, control = control))
+  expect_identical(model$get_weights(), weights[[1]])
+  model$compile(optimizer = "adam", loss = loss, run_eagerly = TRUE)
+  expect_error(suppressMessages(safe_fit(model, x, y, control = control)), "It has no R", class = "safefit_error")
 })

@@ -109,3 +109,44 @@ test_that("S3, registered and S4 methods of the session give the session's resul
   )")
   expect_identical(utils::tail(printed, 1), "100 $ 100 7 3 101 102 ")
 })
+
+test_that("a worker has the session's search path and options, and names a variable that it lacks", {
+  skip_on_cran() # It needs a Python.
+  skip_if_quick()
+  skip_unless_r_code_travels()
+  skip_if(front_end != "bare", "once is enough")
+  printed <- rscript(r"(
+    library(tools, exclude = "toTitleCase")
+    attach(list(height = 5), name = "measures")
+    options(my.weight = 10)
+    w_pos <- 7
+    file_ext <- c <- 1
+    helper <- function() 1
+    there <- function(f) {
+      tryCatch(safefit::safe_run(f), error = function(e) sub(",.*", "", conditionMessage(e$parent)))
+    }
+    nested <- function() {
+      secret <- 3
+      (function() function() get0(paste0("sec", "ret"), ifnotfound = 0))()
+    }
+    answers <- list(
+      there(function() {
+        list(exists("toTitleCase"), getOption("my.weight"), .GlobalEnv$w_pos, height, c(file_ext("a.b")))
+      }),
+      there(function() get0(paste0("w_", "pos"), ifnotfound = 1)),
+      there(function() do.call(paste0("help", "er"), list())),
+      there(nested())
+    )
+    cat(unlist(answers), "\n")
+  )")
+  unsent <- sprintf("`%s` is in your session", c("w_pos", "helper", "secret"))
+  expect_identical(utils::tail(printed, 1), paste("FALSE 10 7 5 b", paste(unsent, collapse = " "), ""))
+})
+
+test_that("a stored run of safe_map() is keyed by the options that its function names", {
+  key <- function(weight) {
+    withr::local_options(my.weight = weight)
+    stored_files("runs", list(what = function(i) i * getOption("my.weight")), list(1))
+  }
+  expect_identical(c(key(1) == key(1), key(1) == key(2)), c(TRUE, FALSE))
+})

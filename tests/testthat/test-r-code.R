@@ -16,7 +16,7 @@ test_that("R callbacks run in the session, in order, and steer the training", {
   expect_error(safe_fit(small_model(), x, y, verbose = 0, callbacks = list(failing)), class = "my_error")
 })
 
-test_that("an R loss travels with its globals, sees them change, and its own changes come back", {
+test_that("an eager R loss travels with its globals, sees them change, and its own changes come back", {
   skip_unless_r_code_travels()
   withr::defer(rm(list = c("safefit_weight", "safefit_traced"), envir = globalenv()))
   loss <- function(truth, guess) {
@@ -25,7 +25,7 @@ test_that("an R loss travels with its globals, sees them change, and its own cha
     tf$multiply(tf$math$squared_difference(truth, guess), safefit_weight)
   }
   environment(loss) <- globalenv()
-  model <- small_model(loss = loss)
+  model <- small_model(loss = loss, run_eagerly = TRUE)
   losses <- vapply(c(1, 1, 4), function(weight) {
     assign("safefit_weight", weight, globalenv())
     unlist(safe_evaluate(model, x, y, verbose = 0))[[1]]
@@ -131,7 +131,7 @@ test_that("a connection in a closure is named, and an unused one is left behind"
   skip_if_quick()
   skip_unless_r_code_travels()
   journal <- withr::local_connection(file(withr::local_tempfile(), "w"))
-  chatty <- small_model(loss = function(a, b) writeLines("x", journal))
+  chatty <- small_model(loss = function(a, b) writeLines("x", journal), run_eagerly = TRUE)
   expect_error(
     safe_fit(chatty, x, y), "`journal` cannot be sent.*connection.*safe_run", class = "safefit_error"
   )

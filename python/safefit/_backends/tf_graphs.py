@@ -9,6 +9,7 @@ import contextlib
 import functools
 import gc
 import importlib
+import re
 import tempfile
 import types
 import uuid
@@ -35,6 +36,7 @@ class Graph:
     process: str
     library: bytes  # The function and those that it calls, as a FunctionDefLibrary.
     operations: frozenset[str]
+    config: bytes  # The session's switches, which TensorFlow writes into each call of another function.
     # Its last inputs: constants, variables, tables, and the names of things that the worker supplies.
     captures: tuple[Any, ...]
     inputs: Any  # The specs of its arguments, as they were flattened.
@@ -48,6 +50,22 @@ class Graph:
     @property
     def key(self) -> str:
         return f"{self.name}_{self.process}"
+
+    def functions(self) -> Any:
+        library = importlib.import_module("tensorflow.core.framework.function_pb2").FunctionDefLibrary
+        return library.FromString(self.library).function
+
+    def definition(self) -> Any:
+        """As a GraphDef, for TensorBoard to draw."""
+        *others, own = self.functions()
+        whole = _tf().compat.v1.GraphDef()
+        whole.library.function.extend(others)
+        whole.node.extend(own.node_def)
+        for argument in own.signature.input_arg:
+            whole.node.add(name=argument.name, op="Placeholder")
+        for node in whole.node:  # Within a function, an input also has the name of the output that it is.
+            node.input[:] = [re.sub(r":\w+:", ":", name) for name in node.input]
+        return whole
 
     def accepts(self, specs: Any) -> bool:
         given = _tf().nest.flatten(specs)
@@ -152,6 +170,7 @@ def _describe(concrete: Any, supplied: Mapping[str, Any]) -> Graph:
     graph.process = _THIS_PROCESS
     graph.library = library.SerializeToString()
     graph.operations = operations
+    graph.config = private_module("eager.context").context().function_call_options.config_proto_serialized
     graph.captures = tuple(_captured(concrete, supplied))
     graph.inputs = tuple(_tf().nest.flatten(concrete.structured_input_signature))
     graph.outputs = specs_of(concrete.structured_outputs)

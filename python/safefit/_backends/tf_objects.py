@@ -50,7 +50,7 @@ def recipe(obj: Any) -> Recipe | None:
     if is_bound_to_process(obj):
         raise UntransportableError(obj)
     reduced = reduce(obj)
-    return reduced and Recipe(reduced)
+    return reduced and Recipe(reduced, wraps=obj.__wrapped__ if cls.__name__ == "_DictWrapper" else None)
 
 
 def is_symbolic(obj: Any) -> bool:

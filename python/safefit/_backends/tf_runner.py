@@ -28,41 +28,49 @@ def _context() -> Any:
     return private_module("eager.context").context()
 
 
+def adapt(function: Any, own: Collection[str], suffix: str, *, has_gpu: bool, allows_xla: bool) -> None:
+    """Give it names that nothing else in this process has, and this process's devices and switches."""
+    here = _DEVICE_OF_VARIABLES.format("GPU" if has_gpu else "CPU")
+    function.signature.name += suffix
+    for part in (function, *function.node_def):
+        for name, value in list(part.attr.items()):
+            if name in _NAMES_OF_FUNCTIONS or (name == "token" and tf_private.PYTHON_OP.match(part.op)):
+                value.s += suffix.encode()
+            elif name == "_XlaMustCompile" and not allows_xla:
+                del part.attr[name]
+            for called in (value.func, *value.list.func):
+                if called.name in own:
+                    called.name += suffix
+    for node in function.node_def:
+        if node.op in own:
+            node.op += suffix
+        # A device that is spelt out in full was copied from a variable, and ours are elsewhere.
+        if node.device in map(_DEVICE_OF_VARIABLES.format, ("CPU", "GPU")):
+            node.device = here
+
+
+def _take_own_config(function: Any, of_session: bytes) -> None:
+    """Otherwise the worker's settings, such as those of Grappler, would not hold within a call."""
+    for node in function.node_def:
+        if "config_proto" in node.attr and node.attr["config_proto"].s == of_session:
+            node.attr["config_proto"].s = _context().function_call_options.config_proto_serialized
+
+
 class _Loaded:
     def __init__(self, graph: Graph, *, has_gpu: bool, allows_xla: bool) -> None:
         self.last_draw: tuple[Any, str] | None = None
         self._suffix = f"_{graph.process}"
         self._callers = [self._register(token, function) for token, function in graph.callables]
-        library = importlib.import_module("tensorflow.core.framework.function_pb2").FunctionDefLibrary
-        functions = {one.signature.name: one for one in library.FromString(graph.library).function}
+        functions = {one.signature.name: one for one in graph.functions()}
         self.output_count = len(functions[graph.name].signature.output_arg)
         self._names = [name + self._suffix for name in functions]
         _context().ensure_initialized()
         for name, function in zip(self._names, functions.values()):
             if not _users[name]:
-                self._adapt(function, functions.keys(), has_gpu=has_gpu, allows_xla=allows_xla)
+                adapt(function, functions.keys(), self._suffix, has_gpu=has_gpu, allows_xla=allows_xla)
+                _take_own_config(function, graph.config)
                 _context().add_function_def(function)
             _users[name] += 1
-
-    def _adapt(self, function: Any, own: Collection[str], *, has_gpu: bool, allows_xla: bool) -> None:
-        """Give it names that nothing else in this process has, and this process's devices and switches."""
-        suffix, here = self._suffix, _DEVICE_OF_VARIABLES.format("GPU" if has_gpu else "CPU")
-        function.signature.name += suffix
-        for part in (function, *function.node_def):
-            for name, value in list(part.attr.items()):
-                if name in _NAMES_OF_FUNCTIONS or (name == "token" and tf_private.PYTHON_OP.match(part.op)):
-                    value.s += suffix.encode()
-                elif name == "_XlaMustCompile" and not allows_xla:
-                    del part.attr[name]
-                for called in (value.func, *value.list.func):
-                    if called.name in own:
-                        called.name += suffix
-        for node in function.node_def:
-            if node.op in own:
-                node.op += suffix
-            # A device that is spelt out in full was copied from a variable, and ours are elsewhere.
-            if node.device in map(_DEVICE_OF_VARIABLES.format, ("CPU", "GPU")):
-                node.device = here
 
     def _register(self, token: str, function: Any) -> Any:
         """Gives the caller, which must be kept, since TensorFlow refers to it weakly."""

@@ -20,6 +20,7 @@ from typing import IO, Any, Mapping, NamedTuple, Tuple
 
 from .. import _frontend
 from .._client import gpu_lease, pool
+from .._installation import likeness
 from .._options import places
 from .._options.options import merged
 from .._protocol import messages, recovery
@@ -27,7 +28,7 @@ from .._protocol.messages import Launch, Task
 from .._protocol.operations import Operation
 from .._protocol.record import SUCCEEDED, Record, Run
 from .._store import directory, record_file
-from . import far_side, memory, wording
+from . import far_side, memory, sources, wording
 from .conversation import Conversation
 
 Options = Tuple[Mapping[str, Any], Mapping[str, Any]]  # The settings and the control.
@@ -101,8 +102,14 @@ class Call(Conversation):
         try:
             with directory.explain_write_errors(folder.parent):
                 launch = work.pack(self, self._task)
-            if not self.has_files and operation.runner and not self._task.runs_graphs:
-                self._task.sources.update(far_side.sources_of_job(self.job_folder))
+            if not self.has_files:
+                self._task.sources = (
+                    sources.of_job(self.job_folder, self._task.sources) if operation.runner else {}
+                )
+            if far_facts and operation.is_keras:
+                self.doubt(
+                    likeness.other_arithmetic(far_facts, may_use_gpu=self.may_hold_gpu and not self.has_files)
+                )
         except BaseException:
             self._release()
             if not stored:  # Nothing stays on disk of a job that could not be packed.

@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
-import linecache
 import math
-import sys
 import time
-from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Mapping
 
 from .. import _frontend
 from .._client import pool
 from .._client.supervisor import Supervisor
 from .._installation import likeness, plan
 from .._keras import loaded_adapters
-from .._options import places
+from .._options import approval, places
 from .._protocol import messages
 from .._protocol.operations import Operation
-from .._store import directory
 from ..errors import SafefitError, SafefitTimeout
 from . import memory
-
-_MAX_SEARCHED_BYTES = 64 * 1024**2
 
 
 def approved(worker: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -32,20 +24,10 @@ def approved(worker: Mapping[str, Any] | None) -> dict[str, Any]:
     file = place.pop(places.FROM_FILE, None)
     if file is None:
         return place
-    digest = hashlib.sha256(json.dumps([file, place], sort_keys=True).encode()).hexdigest()
-    note, frontend = directory.cache_folder() / "approved" / digest, _frontend.current()
-    if not note.exists():
-        code = frontend.dialect.control({"worker": place})
-        wish = f"{file} asks for `{code}`, which runs a command and sends your model and data there."
-        frontend.say(f"safefit: {wish}")
-        if not frontend.confirm("Allow it, now and from now on?"):
-            step = "To allow it, pass that yourself, or answer yes once in an interactive session."
-            raise SafefitError(
-                f"The worker that {file} asks for is not approved. Nothing was run.", [(">", step)]
-            )
-        with directory.explain_write_errors(note.parent):
-            note.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            note.write_text(wish, "utf-8", "replace")
+    code = _frontend.current().dialect.control({"worker": place})
+    approval.require(
+        file, "worker", f"`{code}`, which runs a command and sends your model and data there", place
+    )
     return place
 
 
@@ -112,15 +94,3 @@ def refusal(supervisor: Supervisor, problems: list[str]) -> SafefitError:
     where = "" if places.is_here(place) else f" on {places.name_of(place)}"
     headline = f"{supervisor.far_facts['python']}{where} does not fit this session. Nothing was run."
     return SafefitError(headline, [*(("x", problem) for problem in problems), (">", step)])
-
-
-def sources_of_job(job: Path) -> Iterator[tuple[str, Any]]:
-    """AutoGraph reads the files of the user's code, as `linecache` holds them."""
-    from .._graph.functions import is_users_module
-
-    holders = (path for path in job.iterdir() if path.suffix == ".pkl" or path.name == "call.npz")
-    pickled = [path.read_bytes() for path in holders if path.stat().st_size < _MAX_SEARCHED_BYTES]
-    for name in filter(is_users_module, list(sys.modules)):
-        file = getattr(sys.modules[name], "__file__", None)
-        if file and any(file.encode(errors="replace") in data for data in pickled):
-            yield file, (0, None, linecache.getlines(file), file)

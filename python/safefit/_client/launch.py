@@ -43,7 +43,7 @@ def start_early() -> None:
     with contextlib.suppress(SafefitError, OSError):  # The first call reports it.
         launch = _launch(launcher("worker"))
         on_tensorflow = launch.env.setdefault("KERAS_BACKEND", "tensorflow") == "tensorflow"
-        settings, control = resolve(None, None)
+        settings, control = resolve(None, None, may_ask=False)
         is_needless = control.get("worker") or any(
             s.holder or s.has_worker() for s in pool.current().supervisors
         )

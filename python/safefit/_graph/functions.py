@@ -30,6 +30,10 @@ def is_users_module(name: str) -> bool:
     return name == "__main__" or name in _local_modules(len(sys.modules), next(reversed(sys.modules)))
 
 
+def travels_by_value(module: types.ModuleType) -> bool:
+    return module.__name__ != "__main__" and is_users_module(module.__name__)
+
+
 def reduce_library_closure(function: Any) -> Any:
     """Every layer holds several. They keep their module's real globals, which is also far quicker
     than cloudpickle's search for what they use."""

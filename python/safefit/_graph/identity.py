@@ -7,6 +7,8 @@ process that has an object of that name uses it.
 
 from __future__ import annotations
 
+import copyreg
+import types
 from typing import Any, Callable
 
 from .._stored import stored
@@ -27,11 +29,14 @@ class Names:
         self.objects[name] = obj
         self._names[id(obj)] = name
 
-    def with_name(self, obj: Any, reduced: Any) -> Any:
-        """`reduced` is what `__reduce__` would give for `obj`."""
+    def name_of(self, obj: Any) -> str | None:
         if self.gives_names and id(obj) not in self._names:
             self._add(f"{THIS_PROCESS}:{id(obj)}", obj)
-        name = self._names.get(id(obj))
+        return self._names.get(id(obj))
+
+    def with_name(self, obj: Any, reduced: Any) -> Any:
+        """`reduced` is what `__reduce__` would give for `obj`."""
+        name = self.name_of(obj)
         if name is None:
             return reduced
         make, arguments, *rest = reduced
@@ -43,8 +48,8 @@ class Names:
         if name not in self.objects:
             self._add(name, make(*arguments))
             self._unfilled.add(name)
-        elif rules.current.is_shell(type(self.objects[name])):
-            nodes.empty(self.objects[name])  # The rest of the message fills it.
+        elif _is_filled_later(self.objects[name], make):
+            nodes.empty(self.objects[name])
         return self.objects[name]
 
     def fill_if_new(self, obj: Any, named_state: tuple[str, Any, Any]) -> None:
@@ -58,6 +63,12 @@ class Names:
         if found is _named:
             return self.find_or_make
         return self.fill_if_new if found is _fill_named else found
+
+
+def _is_filled_later(obj: Any, make: Any) -> bool:
+    """Whether the rest of the message holds all that is in it."""
+    is_made_empty = make in (list, dict, set, types.SimpleNamespace, vars(copyreg)["__newobj__"])
+    return is_made_empty or rules.current.is_shell(type(obj))
 
 
 @stored

@@ -262,7 +262,10 @@ class _GraphUnpickler(Unpickler):
         return self._names.in_place_of(super().find_class(module, name))
 
     def persistent_load(self, number: Any) -> Any:
-        return self._known[number]
+        if type(number) is int:
+            return self._known[number]
+        name, kind = number
+        return self._names.find_or_make(name, {"list": list, "dict": dict, "set": set}[kind], ())
 
 
 def _refusal(error: UntransportableError, root: Any, name: str, has_begun: bool) -> SafefitError:

@@ -52,6 +52,7 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
         self._strict, self._is_one_way = strict, is_one_way
         self.left_behind: list[UntransportableError] = []
         self._met: set[int] = set()
+        self._named_containers: set[int] = set()
         self._new: list[tuple[Any, str]] = []
 
     def take_new(self) -> list[tuple[Any, str]]:
@@ -59,14 +60,28 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
         return new
 
     def dump_changes(self, changes: Mapping[int, nodes.Change]) -> None:
+        held = (
+            one for change in changes.values() for one in (*(change.items or ()), *change.assigned.values())
+        )
+        for one in held:
+            self._name_if_container(one)
         # Tuples throughout, since a list or dict made here would become a node.
         self.dump(tuple((n, i, tuple(a.items()), r) for n, (i, a, r) in changes.items()))
+
+    def _name_if_container(self, obj: Any) -> None:
+        """One that has a name is sent empty, as a shell is, so that it too can come back as itself."""
+        is_new = type(obj) in (list, dict, set) and id(obj) not in self._known and id(obj) not in self._met
+        if is_new and self._names.name_of(obj):
+            self._note(obj, "shell")
+            self._named_containers.add(id(obj))
 
     def finish(self, new: list[Any], tracked: tuple[int, ...], keys: bytes) -> None:
         self.dump(None)
         self.dump((tuple(new), tracked, keys))
 
-    def persistent_id(self, obj: Any) -> int | None:
+    def persistent_id(self, obj: Any) -> Any:
+        if id(obj) in self._named_containers:
+            return self._names.name_of(obj), type(obj).__name__
         number = self._known.get(id(obj))
         if number is None and type(obj) in (list, dict, set):
             self._note(obj, "tracked")
@@ -110,6 +125,7 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
             if recipe:
                 self.met_opaque |= recipe.is_opaque
                 self.met_foreign_code |= recipe.is_foreign
+                self._name_if_container(recipe.wraps)
                 if recipe.role:
                     self._note(obj, recipe.role)
                 return recipe.reduced
@@ -124,6 +140,8 @@ class GraphPickler(cloudpickle.Pickler):  # type: ignore[misc]
             return reduced
         if rules.current.is_shell(cls):
             return self._as_shell(obj)
+        if cls is types.ModuleType and not self._is_one_way and functions.travels_by_value(obj):
+            self._note(obj, "tracked")  # A callback may set one of its variables.
         if cls in self.dispatch_table:
             return NotImplemented
         if hasattr(cls, "__getattr__") and _is_plain(cls):
@@ -158,7 +176,8 @@ def _needs_identity(obj: Any, reduced: Any) -> bool:
     """Whether a trace, or the user's code, would notice if a checkpoint gave a copy in its place."""
     cls = type(obj)
     is_code = cls is types.FunctionType or reduced[0] is stand_ins._stand_in
-    return is_code or rules.current.is_shell(cls) or rules.current.holds_value(cls)
+    is_instance = _is_plain(cls) and nodes.container_base(cls) is None
+    return is_code or is_instance or rules.current.is_shell(cls) or rules.current.holds_value(cls)
 
 
 @stored
@@ -230,6 +249,8 @@ def _is_constant(cls: type) -> bool:
 @rules.cached_by_class
 def _is_plain(cls: type) -> bool:
     """Whether an instance is all in its items and attributes, so that it can change in place."""
+    if cls is types.SimpleNamespace:
+        return True
     if cls.__module__ == "collections":
         return nodes.container_base(cls) is not None
     inherited = all(getattr(cls, h, None) is getattr(object, h, None) for h in _PICKLING_HOOKS)

@@ -33,6 +33,7 @@ class Recipe(NamedTuple):
     role: str | None = "fixed"
     is_opaque: bool = False  # It can change where the mirror does not see.
     is_foreign: bool = False  # It is code of another language.
+    wraps: Any = None  # A container among its arguments that it goes on using, and that may be filled later.
 
 
 # Gives None for an object that is not its own. It refuses one by raising, or else in the list.

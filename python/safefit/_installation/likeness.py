@@ -6,10 +6,14 @@ of Python, the same Keras and the same major version of NumPy.
 
 from __future__ import annotations
 
+import functools
 import platform
+import sys
+import sysconfig
 from importlib import metadata
 from typing import Any, Iterable, Mapping
 
+from .._standalone import arrival
 from . import requirements
 from .facts import TENSORFLOWS
 
@@ -42,6 +46,25 @@ def mismatches(wanted: Mapping[str, str], facts: Mapping[str, Any], names: Itera
             name not in there or _part_that_counts(name, there[name]) != _part_that_counts(name, wanted[name])
         )
     ]
+
+
+def other_arithmetic(facts: Mapping[str, Any], *, may_use_gpu: bool) -> str | None:
+    """Why a far side may round otherwise than this session, if it may."""
+    there = _with_one_tensorflow(facts["packages"])
+    backends = (name for name in BACKENDS if name in sys.modules and name in there)
+    differences = {
+        "a GPU": may_use_gpu,
+        "another operating system": facts["platform"] != sysconfig.get_platform(),
+        "another kind of processor": facts["processor"] != arrival.processor(),
+        "another version of the backend": any(there[name] != _version_here(name) for name in backends),
+    }
+    first = next((words for words, differs in differences.items() if differs), None)
+    return first and f"the worker has {first}, which can change the last digits"
+
+
+@functools.lru_cache(maxsize=None)
+def _version_here(backend: str) -> str | None:
+    return of_session(backend).get(backend)
 
 
 def to_install(wanted: Mapping[str, str], *, has_gpu: bool) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import types
 from typing import Any
 
@@ -47,8 +48,10 @@ def is_keras_module(name: str) -> bool:
 
 def _home_of(code: Any) -> str:
     """A function's globals say where it was written. Its `__module__` may be that of one that it wraps."""
-    code = getattr(code, "fget", None) or getattr(code, "__func__", code)
-    return str(getattr(code, "__globals__", {}).get("__name__") or getattr(code, "__module__", ""))
+    code = code.__func__ if type(code) is types.MethodType else code
+    if type(code) is types.FunctionType:
+        return str(code.__globals__.get("__name__"))
+    return str(getattr(code, "__module__", ""))
 
 
 def is_keras_code(code: Any) -> bool:
@@ -60,7 +63,14 @@ def is_users_code(obj: Any) -> bool:
     if not issubclass(type(obj), (type, types.FunctionType)):
         return False
     home = _home_of(obj)
-    return home == "rpytools.call" or stand_ins.is_stand_in(obj) or functions.is_users_module(home)
+    # Code that came to this process by value has a module that was never imported here.
+    has_travelled = home not in sys.modules and not home.startswith("namedtuple_")
+    return (
+        has_travelled
+        or home == "rpytools.call"
+        or stand_ins.is_stand_in(obj)
+        or functions.is_users_module(home)
+    )
 
 
 @cached_by_class

@@ -9,7 +9,7 @@ from typing import Any
 
 from .. import _frontend
 from ..errors import SafefitError
-from . import options, parsers, places
+from . import approval, options, parsers, places
 from .options import Control, Settings
 
 FILE_NAME = "safefit.yml"
@@ -18,7 +18,7 @@ _SECTIONS = ("settings", "control")
 _NULL = ("", "~", "null")
 
 
-def resolve(settings: Any, control: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+def resolve(settings: Any, control: Any, *, may_ask: bool = True) -> tuple[dict[str, Any], dict[str, Any]]:
     """The project's defaults, overridden by what was passed."""
     for value, kind in ((settings, Settings), (control, Control)):
         if value is not None and not isinstance(value, kind):
@@ -29,8 +29,19 @@ def resolve(settings: Any, control: Any) -> tuple[dict[str, Any], dict[str, Any]
     of_file = options.given(file_control)
     if of_file.get("worker"):
         of_file["worker"] = {**of_file["worker"], places.FROM_FILE: str(path)}
+    if path:
+        _check_approval(str(path), options.given(file_settings), options.given(settings), may_ask=may_ask)
     merged_settings = options.merged(options.given(file_settings), options.given(settings))
     return merged_settings, {**of_file, **options.given(control)}
+
+
+def _check_approval(file: str, of_file: dict[str, Any], passed: dict[str, Any], *, may_ask: bool) -> None:
+    used = {name: value for name, value in of_file.items() if name not in passed}
+    used["env"] = {name: v for name, v in of_file.get("env", {}).items() if name not in passed.get("env", {})}
+    risky = approval.able_to_run_code(used)
+    if risky:
+        wish = f"`{_frontend.current().dialect.settings(risky)}`, which can make the worker run other code"
+        approval.require(file, "setting", wish, risky, may_ask=may_ask)
 
 
 def find(start: Path) -> Path | None:

@@ -26,6 +26,14 @@ def say(value: object) -> None:
     print("\n" + MARK + json.dumps(value), flush=True)
 
 
+def processor() -> str:
+    """The instructions that it has, by which numerical libraries choose their code."""
+    if not os.path.exists("/proc/cpuinfo"):
+        return platform.processor()
+    with open("/proc/cpuinfo") as file:
+        return " ".join(sorted(set(re.findall(r"\b(?:avx|fma|amx|sse|asimd|sve)\w*", file.read()))))
+
+
 def describe() -> None:
     packages = {}
     for folder in reversed([entry for entry in sys.path if os.path.isdir(entry)]):
@@ -44,6 +52,7 @@ def describe() -> None:
             **facts,
             "modules": modules,
             "platform": sysconfig.get_platform(),
+            "processor": processor(),
             "has_gpu": any(map(os.path.exists, drivers)),
         }
     )

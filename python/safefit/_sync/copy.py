@@ -22,7 +22,7 @@ def pack(value: Any, *, name: str, strict: bool = True) -> tuple[snapshot.Snapsh
 def save(path: Path, value: Any, *, name: str, strict: bool = True) -> Mirror:
     """For a worker, which also gets what the session has changed in the modules that the value may use."""
     contents, mirror = pack(value, name=name, strict=strict)
-    changes = process_state.of_modules(mirror.nodes)
+    changes = process_state.for_code_in(mirror)
     if any(changes):
         contents.details["modules"] = mirror.send(changes, name=name, with_changes=False)
         contents.values.update(values.read(mirror))

@@ -55,11 +55,16 @@ def _read_by_users_code(mirror: Mirror) -> Iterator[tuple[Any, nodes.Contents]]:
     for node in queue:
         contents = _contents_of(node)
         yield node, contents
-        for held in (*contents.items, *contents.attributes.values()):
+        for held in _untupled((*contents.items, *contents.attributes.values())):
             is_followed = mirror.number_of(held) is not None and not _is_librarys(held)
             if is_followed and id(held) not in seen:
                 seen.add(id(held))
                 queue.append(held)
+
+
+def _untupled(items: tuple[Any, ...]) -> Iterator[Any]:
+    for item in items:
+        yield from _untupled(item) if issubclass(type(item), tuple) else [item]
 
 
 def _is_librarys(obj: Any) -> bool:

@@ -12,6 +12,7 @@ import sys
 import types
 from typing import Any, Iterable, Iterator, Mapping
 
+from .. import _frontend
 from .._graph.functions import is_users_module
 from .._graph.mirror import Mirror
 from .._graph.rules import Cargo
@@ -32,12 +33,12 @@ def read(adapter: Adapter, mirror: Mirror) -> tuple[Any, ...]:
     # Where the session traces, a worker runs no code of a layer's, and only calls on metrics.
     if mirror.cargo is Cargo.TRACES:
         patches = _patches_in(_classes_of_metrics(mirror.nodes))
-        return adapter.read_globals(), custom, names, patches, ()
-    return adapter.read_globals(), custom, names, *of_modules(mirror.nodes)
+        return adapter.read_globals(), custom, names, patches
+    return adapter.read_globals(), custom, names, *for_code_in(mirror)
 
 
-def of_modules(objects: Iterable[Any]) -> tuple[Any, Any]:
-    """The session's patches to Keras, and the modules that `objects` import. `apply` takes the two."""
+def for_code_in(mirror: Mirror) -> tuple[Any, Any, Any]:
+    """The session's patches to Keras, the modules that the code imports, and R's options and globals."""
     modules = [
         module
         for name, module in list(sys.modules.items())
@@ -47,22 +48,18 @@ def of_modules(objects: Iterable[Any]) -> tuple[Any, Any]:
     classes = {
         id(one): one for one in held if issubclass(type(one), type) and is_keras_module(str(one.__module__))
     }
-    return _patches_in([*classes.values(), *modules]), _imported_by(objects)
+    of_r = bytes(_frontend.r_host().session_state()) if mirror.holds_foreign_code else None
+    return _patches_in([*classes.values(), *modules]), _imported_by(mirror.nodes), of_r
 
 
 def write(
-    adapter: Adapter,
-    of_keras: Any,
-    custom: Mapping[str, Any],
-    names: Any = (),
-    patches: Any = (),
-    modules: Any = (),
+    adapter: Adapter, of_keras: Any, custom: Mapping[str, Any], names: Any = (), *for_code: Any
 ) -> None:
     """A run from before format 4 has only the first two."""
     adapter.write_globals(of_keras)
     adapter.custom_objects().update(custom)
     adapter.custom_names().update(names)
-    apply(patches, modules)
+    apply(*for_code)
 
 
 def clear(adapter: Adapter) -> None:
@@ -106,8 +103,10 @@ def _imports(code: types.CodeType) -> frozenset[str]:
     return frozenset(own).union(*inner)
 
 
-def apply(patches: Iterable[tuple[Any, str, Any]], modules: Iterable[tuple[str, Any]]) -> None:
-    """In a worker, after taking back those of the job before."""
+def apply(patches: Any = (), modules: Any = (), of_r: bytes | None = None) -> None:
+    """In a worker, take what `for_code_in` gave, in place of the last job's."""
+    if of_r:
+        _frontend.r_host().take_session_state(bytearray(of_r))
     while _undo:
         owner, name, before = _undo.pop()
         _set(owner, name, before)

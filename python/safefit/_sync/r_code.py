@@ -134,7 +134,9 @@ class REnvironment(ForeignNode):
     def reduce(self) -> Any:
         parent = r_host().parent_of(capsule_of(self.box))
         value = RValue(parent, with_globals=self.with_globals) if parent else None
-        return _arrived_environment, (self.kind, value, self.whole)
+        is_partial = self.with_globals and not self.whole and self.kind in ("plain", "attached")
+        outline = bytes(r_host().outline_of(capsule_of(self.box))) if is_partial else None
+        return _arrived_environment, (self.kind, value, self.whole, outline)
 
 
 class RBinding(ForeignNode):
@@ -188,8 +190,10 @@ def _arrived_value(data: bytes, references: tuple[Any, ...], _bindings: Any) -> 
 
 
 @stored
-def _arrived_environment(kind: str, parent: RValue | None, whole: bool) -> REnvironment:
-    environment = REnvironment.of(r_host().new_environment(kind, parent and parent.capsule()))
+def _arrived_environment(kind: str, parent: RValue | None, whole: bool, outline: Any = None) -> REnvironment:
+    """`outline` has the names of all that the original holds, of which only some is sent."""
+    made = r_host().new_environment(kind, parent and parent.capsule(), outline and bytearray(outline))
+    environment = REnvironment.of(made)
     environment.whole = whole
     return environment
 

@@ -9,7 +9,6 @@ model's own does.
 from __future__ import annotations
 
 import contextlib
-import types
 import warnings
 from typing import Any, Callable, Iterable, Iterator, NamedTuple
 
@@ -150,9 +149,7 @@ def can_trace(adapter: Adapter, model: Any, name: str) -> bool:
 
 def _refuse_if_assigned(model: Any, name: str) -> None:
     """A worker can make the function as the model's class does, but cannot be sent one."""
-    function = getattr(model, name)
-    is_users = type(function) is types.FunctionType and not is_keras_code(function)
-    if is_users and is_keras_code(getattr(type(model), f"make_{name}")):
+    if is_users_code(getattr(model, name)) and is_keras_code(getattr(type(model), f"make_{name}")):
         method = name.replace("function", "step")
         raise SafefitError(
             f"`{name}` of this model is a function of your own, which no worker can run.",

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import importlib
+import types
 from typing import Any, Callable, Iterator
 
 from .._backends import tf_graphs, tf_private
@@ -33,6 +34,19 @@ class SessionFunction:
         self._owner = owner
         self._runners: dict[str, Runner] = {}
         self._tf = importlib.import_module("tensorflow")
+
+    def __reduce__(self) -> Any:
+        raise TypeError("It belongs to this worker.")
+
+    # Keras 2's TensorBoard callback writes the graph that it finds under these names.
+    function_spec = None
+
+    @property
+    def _concrete_stateful_fn(self) -> Any:
+        first = next(iter(self._runners.values()))
+        return types.SimpleNamespace(graph=first.graph.definition())
+
+    _concrete_variable_creation_fn = _concrete_stateful_fn
 
     def __call__(self, *arguments: Any) -> Any:
         tf = self._tf
@@ -88,6 +102,8 @@ class SessionSteps:
             function = self._glue(model, name)
             for position, cell in enumerate(tf_graphs.cells_with_functions(function)):
                 cell.cell_contents = SessionFunction(self, model, step, position)
+        if name == "train_function" and "train_tf_function" in vars(model):
+            vars(model)["train_tf_function"] = function
         steps.set_on_function(function, step)
         return function
 

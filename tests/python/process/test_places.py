@@ -1,9 +1,11 @@
 """Workers elsewhere, as far as that needs no sshd and no TensorFlow."""
 
+import importlib
 import os
 import shlex
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -11,9 +13,12 @@ import safefit
 from hypothesis import given
 from hypothesis import strategies as st
 from safefit import _frontend
+from safefit._calls import sources
 from safefit._installation import likeness
 from safefit._options import places
 from safefit._options.project_file import resolve
+from safefit._standalone import arrival
+from safefit._sync import copy
 
 pytestmark = pytest.mark.usefixtures("own_worker")
 
@@ -115,6 +120,62 @@ def test_a_projects_file_runs_no_command_until_it_is_approved(tmp_path, monkeypa
     Path("safefit.yml").write_text(f"worker:\n  command: {prefix} env\n")
     with pytest.raises(safefit.SafefitError, match="is not approved"):
         safefit.safe_run(os.getpid)
+
+
+@pytest.mark.parametrize(
+    "line", ["env: {PYTHONPATH: hook}", "env: {PYTHONPATH: 1}", "env: {XLA_FLAGS: --any}", "cuda_dir: hook"]
+)
+def test_a_projects_file_names_no_code_to_run_until_it_is_approved(tmp_path, monkeypatch, line):
+    monkeypatch.chdir(tmp_path)
+    for name in ("hook", "1"):
+        Path(name).mkdir()
+        Path(name, "sitecustomize.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    Path("safefit.yml").write_text(line)
+    with pytest.raises(safefit.SafefitError, match=r"setting that .*safefit\.yml asks for is not approved"):
+        safefit.safe_run(os.getpid)
+    assert not Path("ran").exists()
+    with monkeypatch.context() as patch:
+        patch.setattr(_frontend.current(), "confirm", lambda question: True)
+        asked = resolve(None, None)
+    assert resolve(None, None) == asked != ({}, {})
+
+
+def test_a_projects_file_may_set_a_variable_to_a_number(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("safefit.yml").write_text("env: {CUDA_VISIBLE_DEVICES: '0,1', TF_FLAG: true, PYTHONPATH: hook}")
+    own = safefit.Settings(env={"PYTHONPATH": "mine"})
+    assert resolve(own, None)[0]["env"] == {
+        "CUDA_VISIBLE_DEVICES": "0,1",
+        "TF_FLAG": "true",
+        "PYTHONPATH": "mine",
+    }
+
+
+@pytest.mark.parametrize(
+    ("facts", "reason"),
+    [
+        ({}, None),
+        ({"platform": "plan9"}, "another operating system"),
+        ({"processor": "abacus"}, "another kind of processor"),
+        ({"packages": {"tensorflow-cpu": "0.1"}}, "another version"),
+    ],
+)
+def test_a_far_side_that_may_round_otherwise_is_not_exact(facts, reason):
+    importlib.import_module("tensorflow")
+    here = {"platform": sysconfig.get_platform(), "processor": arrival.processor(), "packages": {}}
+    found = likeness.other_arithmetic({**here, **facts}, may_use_gpu=False)
+    assert reason in found if reason else found is None
+
+
+def test_only_the_source_of_the_code_that_is_sent_goes_to_a_far_side(tmp_path, monkeypatch):
+    text = (
+        "PASSWORD = 'hunter2'\n\n@staticmethod\ndef other():\n    pass\n\ndef sent(x):\n    return (\n x)\n"
+    )
+    (tmp_path / "with_secret.py").write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    copy.save(tmp_path / copy.CALL, importlib.import_module("with_secret").sent, name="function")
+    ((_, _, lines, _),) = sources.of_job(tmp_path, []).values()
+    assert "".join(lines) == "\n" * 6 + "def sent(x):\n    return (\n x)\n"
 
 
 def test_a_worker_takes_no_part_of_another(tmp_path, monkeypatch):

@@ -10,10 +10,12 @@ import pytest
 import safefit
 import tensorflow as tf
 from models import is_keras3, small
-from safefit._backends import BACKENDS
+from safefit._backends import BACKENDS, tf_graphs
 from safefit._calls import interception
 from safefit._calls.model_call import adapter_of
+from safefit._keras import steps
 from safefit._os import environment, gpu
+from safefit._sync.tracer import Tracer
 
 
 @pytest.fixture
@@ -66,6 +68,32 @@ def test_xla_beside_recurrent_layers(keras3, blind, see_gpu, layer, options, tak
     see_gpu()
     adapter_of(model).choose_again(model)
     assert model.jit_compile == make().jit_compile == (takes_xla and bool(jit_compile))
+
+
+@pytest.mark.parametrize("layer", ["LSTM", "GRU", "SimpleRNN"])
+def test_a_graph_for_a_gpu_is_the_one_that_a_session_with_a_gpu_traces(keras3, blind, see_gpu, layer):
+    def make():
+        layers = keras3.layers
+        return small(keras3, layers.Reshape((4, 2)), layers.Conv1D(2, 2), getattr(layers, layer)(2))
+
+    def summary(functions):
+        operations = sorted(node.op for function in functions for node in function.node_def)
+        return [op for op in operations if not op.startswith("_")], functions[-1].attr["_XlaMustCompile"].b
+
+    specs = ((tf.TensorSpec((8, 4)), tf.TensorSpec((8, 2))),)
+    model, tracer = blind(make), Tracer(adapter_of(small(keras3)))
+    tracer.note_functions(model, ["train_function"])
+    step, key = steps.of_model(model)[0], (steps.View(True, False, None, None, False), 1, "")
+    tracer.trace(model, step, key, specs, None, [], pytest.fail)
+    assert (model.jit_compile, tf.config.list_logical_devices("GPU")) == (False, [])
+
+    see_gpu()
+    seeing = make()
+    seeing.make_train_function()
+    concrete = tf_graphs.functions_in(seeing.train_function)[1].get_concrete_function(*specs)
+    expected = summary([*concrete.graph.as_graph_def().library.function, concrete.function_def])
+    assert summary(step.graphs[key].functions()) == expected
+    assert ("CudnnRNNV3" in expected[0], expected[1]) == (layer != "SimpleRNN", layer == "SimpleRNN")
 
 
 def test_a_saved_model_does_not_keep_the_blind_choice(keras3, blind, see_gpu, tmp_path):

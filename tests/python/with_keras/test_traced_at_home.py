@@ -86,18 +86,18 @@ def recompiling(keras, model, world):
     [None, *(pytest.param(one, marks=pytest.mark.slow) for one in [(1, 1), (1, "end"), (2, 1), (3, 1)])],
 )
 def test_a_callback_compiles_again_whenever_the_worker_is_killed(keras, tmp_path, moment):
-    def program():
+    def program(fit):
+        seed(keras)
         world = types.SimpleNamespace(tau=0.1)
         model = keras.Sequential([keras.layers.Dense(3, trainable=False), keras.layers.Dense(2)])
         model.compile("rmsprop", pinball(world))
         model.fault = moment and Fault("SIGKILL", [moment], once=tmp_path)
         arguments = {"shuffle": False, "validation_split": 0.25, "verbose": 0}
-        history = model.fit(X, Y, epochs=4, callbacks=recompiling(keras, model, world), **arguments).history
-        plain_fit(model, X, Y, **arguments)  # The session's own trace must still have the model's variables.
+        history = fit(model, X, Y, epochs=4, callbacks=recompiling(keras, model, world), **arguments).history
+        model.fit(X, Y, **arguments)  # The session's own trace must still have the model's variables.
         return history, state(model), world.tau, world.optimizer is model.optimizer
 
-    plain_fit = keras.Model.fit
-    assert_same_in_safe_mode(keras, program)
+    assert program(safefit.safe_fit) == program(keras.Model.fit)
     run = safefit.safe_last_run()
     assert (run.status, run.inexact_because) == ("recovered" if moment else "ok", None)
 
@@ -225,7 +225,7 @@ def test_a_pipeline_that_calls_the_model_sees_its_present_weights(keras):
 def test_a_callback_changes_the_validation_arrays(keras, hook):
     def program():
         targets = np.zeros_like(Y)
-        fill = keras.callbacks.LambdaCallback(**{hook: lambda *_: targets.fill(10)})
+        fill = keras.callbacks.LambdaCallback(**{hook: lambda *_, **__: targets.fill(10)})
         return small(keras).fit(X, Y, validation_data=(X, targets), callbacks=[fill], verbose=0).history
 
     assert_same_in_safe_mode(keras, program)
@@ -371,13 +371,16 @@ def test_tensorboard_gets_the_summaries_of_the_users_step(keras, tmp_path):
     def program():
         folder = tmp_path / next(folders)
         board = keras.callbacks.TensorBoard(str(folder), update_freq=1, profile_batch=0)
-        small(keras, Reporting()).fit(X, Y, callbacks=[board], verbose=0)
+        small(keras, Reporting()).fit(X, Y, callbacks=[board], verbose=1)
         events = (
             e
             for file in folder.glob("train/*tfevents*")
             for e in tf.compat.v1.train.summary_iterator(str(file))
         )
-        return sorted(
+        events = list(events)
+        graphs = [tf.compat.v1.GraphDef.FromString(event.graph_def) for event in events if event.graph_def]
+        drawn = [("graph", sum(node.op == "MatMul" for node in graph.node)) for graph in graphs]
+        return drawn + sorted(
             (one.tag.rpartition("/")[2], event.step) for event in events for one in event.summary.value
         )
 

@@ -1,6 +1,7 @@
 #' Fit in the background
 #'
-#' Starts [safe_fit()] and returns at once, so the console stays free. Recovery goes on meanwhile.
+#' Starts [safe_fit()] and returns once the model is traced, so the console stays free. Recovery
+#' goes on meanwhile.
 #' R callbacks and generators need the session, and are refused. The fit ends with the session, and
 #' [safe_resume()] can then carry it on.
 #'

@@ -5,8 +5,9 @@
 #' can cure the crash, training resumes from its last checkpoint.
 #'
 #' `model` is trained in place, optimizer included. With the same seed on the CPU, Keras 3 gives the
-#' same bits as `fit()`. Building, compiling and `adapt()` still run in your session, as do
-#' callbacks and generators that you wrote. R code inside the model runs in the worker.
+#' same bits as `fit()`, or you are told why not. Building, compiling and `adapt()` still run in your
+#' session, as do callbacks and generators that you wrote. On TensorFlow the session also traces the
+#' model, so your own loss or layer sees what it would under `fit()`. The worker takes the steps.
 #'
 #' @section Conditions:
 #' Errors inherit from `safefit_error`:

@@ -3,7 +3,8 @@
 #' The same supervision, settings and diagnosis as [safe_fit()], for any code. Output is live, and
 #' each call gets a fresh worker.
 #'
-#' A function takes along the globals that it names, your attached packages and the random seed.
+#' A function takes along the globals that it names, your attached packages, your options and the
+#' random seed. Using a global whose name it computes is an error.
 #' Changes that it makes to them or to its arguments stay in the worker, so return what you need.
 #' Keras models can be passed in and returned. Connections and external pointers cannot.
 #'

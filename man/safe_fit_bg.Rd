@@ -29,7 +29,8 @@ overwrite a model that has changed since the fit started.
 }
 }
 \description{
-Starts \code{\link[=safe_fit]{safe_fit()}} and returns at once, so the console stays free. Recovery goes on meanwhile.
+Starts \code{\link[=safe_fit]{safe_fit()}} and returns once the model is traced, so the console stays free. Recovery
+goes on meanwhile.
 R callbacks and generators need the session, and are refused. The fit ends with the session, and
 \code{\link[=safe_resume]{safe_resume()}} can then carry it on.
 }

@@ -29,7 +29,8 @@ The same supervision, settings and diagnosis as \code{\link[=safe_fit]{safe_fit(
 each call gets a fresh worker.
 }
 \details{
-A function takes along the globals that it names, your attached packages and the random seed.
+A function takes along the globals that it names, your attached packages, your options and the
+random seed. Using a global whose name it computes is an error.
 Changes that it makes to them or to its arguments stay in the worker, so return what you need.
 Keras models can be passed in and returned. Connections and external pointers cannot.
 }

@@ -15,6 +15,7 @@ import safefit
 import torch
 from faults import Fault
 from models import STOP, X, Y, small, state
+from safefit._backends import BACKENDS
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -102,6 +103,16 @@ def test_a_killed_fit_ends_with_the_same_bits(tmp_path, is_loader):
 
     same(program)
     assert safefit.safe_last_run().status == "recovered"
+
+
+def test_the_session_keeps_a_workers_state_of_the_gpus_generator_until_the_seed_is_set():
+    read, write = BACKENDS["torch"].generators()["torch on the GPU"]
+    torch.manual_seed(5)
+    seen = [read()]
+    write(b"as the worker left it")
+    seen.append(read())
+    torch.manual_seed(5)
+    assert [*seen, read(), torch.cuda.is_initialized()] == [5, b"as the worker left it", 5, False]
 
 
 def test_a_crashed_fit_is_resumed(tmp_path):

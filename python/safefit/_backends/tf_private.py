@@ -240,7 +240,8 @@ def watch_variables(on_variable: Callable[[Any], None], on_any: Callable[[], Non
     is_eager = _tf().executing_eagerly
 
     def on_handle(variable: Any) -> None:
-        if is_eager() and sys._getframe(3).f_code.co_name != "device":
+        users = sys._getframe(3).f_code.co_name, sys._getframe(4).f_code.co_name
+        if is_eager() and "device" not in users:
             on_variable(variable)
 
     def on_table(table: Any) -> None:

@@ -54,11 +54,44 @@ def _new_tensor(shape: Any, dtype: str, is_parameter: bool, requires_grad: bool)
     return torch.nn.Parameter(blank, requires_grad) if is_parameter else blank.requires_grad_(requires_grad)
 
 
+class _GpuGenerator:
+    """The generator from which dropout draws on an NVIDIA GPU.
+
+    A session must not start CUDA, so it only keeps the state that a worker gave it. Setting the seed ends
+    that state, and the seed then stands for it.
+    """
+
+    def __init__(self) -> None:
+        self._kept: tuple[Any, int | bytes] | None = None
+
+    def read(self) -> int | bytes:
+        torch = sys.modules["torch"]
+        if torch.cuda.is_initialized():
+            return bytes(torch.cuda.get_rng_state().numpy().tobytes())
+        is_current = self._kept is not None and self._kept[0] is self._last_seeding()
+        return self._kept[1] if self._kept and is_current else int(torch.initial_seed())
+
+    def write(self, state: int | bytes) -> None:
+        torch = sys.modules["torch"]
+        if not torch.cuda.is_initialized():
+            self._kept = self._last_seeding(), state
+        elif isinstance(state, int):
+            torch.cuda.manual_seed_all(state)
+        else:
+            torch.cuda.set_rng_state(torch.frombuffer(bytearray(state), dtype=torch.uint8))
+
+    @staticmethod
+    def _last_seeding() -> Any:
+        """Until CUDA starts, torch keeps each call of `manual_seed()` waiting, as a new object."""
+        return sys.modules["torch"].cuda._lazy_seed_tracker.manual_seed_all_cb
+
+
 class Torch(Backend):
     name, title, packages = "torch", "PyTorch", ("torch",)
     is_eager = True
     _is_kept_to_cpu = _is_watching = False
     _own_device: str | None = None
+    _gpu_generator = _GpuGenerator()
 
     @property
     def _torch(self) -> Any:
@@ -123,7 +156,11 @@ class Torch(Backend):
         def write(state: bytes) -> None:
             torch.set_rng_state(torch.frombuffer(bytearray(state), dtype=torch.uint8))
 
-        return {"torch": (lambda: torch.get_rng_state().numpy().tobytes(), write)}
+        on_gpu = self._gpu_generator
+        return {
+            "torch": (lambda: torch.get_rng_state().numpy().tobytes(), write),
+            "torch on the GPU": (on_gpu.read, on_gpu.write),
+        }
 
     def inherited(self) -> dict[str, Any]:
         torch, usual = self._torch, os.environ.get("OMP_NUM_THREADS") or psutil.cpu_count(logical=False)

@@ -40,7 +40,8 @@ class Work(abc.ABC):
     operation: Operation
     echo: tuple[str, ...] = ()  # The worker's streams that the user is shown.
     announces_device = shares_worker = is_shown_as_probe = False
-    raised: Any = None  # By the user's function, in the worker.
+    raised: Any = None  # By the user's code.
+    failed_here = False  # That code ran in the session.
 
     @abc.abstractmethod
     def pack(self, call: Call, task: Task) -> Launch:
@@ -220,7 +221,9 @@ class Call(Conversation):
             cures, key = self._memory.cures, self._cure_key
             cures[key] = merged(cures.get(key, {}), run.attempts[-1]["changes"])
         if run.status not in SUCCEEDED:
-            error = wording.error_of(record, run, _frontend.current().dialect)
+            error = wording.error_of(
+                record, run, _frontend.current().dialect, is_from_session=self._work.failed_here
+            )
             error._remote = self._work.raised
             raise error from error._remote if isinstance(error._remote, BaseException) else None
 

@@ -82,7 +82,8 @@ def _refresh(*_: Any) -> None:
     for owner, name in list(_patchable()) if _classes else ():
         original = function = getattr(owner, name)
         for wrap in _wrappers(name):
-            function = functools.wraps(original)(wrap(function, name))
+            wrapped = wrap(function, name)
+            function = function if wrapped is function else functools.wraps(original)(wrapped)
         if function is not original:
             _originals[owner, name] = vars(owner).get(name, _INHERITED)
             setattr(owner, name, function)
@@ -120,7 +121,9 @@ def _descendants(cls: Any) -> set[type]:
 def _wrappers(name: str) -> list[Wrapper]:
     """Innermost first."""
     if name in blind_choices.WRAPPERS:
-        return [blind_choices.WRAPPERS[name]] if _state.gpu_is_hidden else []
+        is_in_use = _state.gpu_is_hidden or _state.note or _state.options is not None
+        wrap = blind_choices.WRAPPERS[name]
+        return [lambda function, _: wrap(function, is_hidden=_state.gpu_is_hidden)] if is_in_use else []
     wrappers: list[Wrapper] = [_noting] if _state.note else []
     if _state.gpu_is_hidden and name in ("predict", "evaluate"):
         wrappers.append(_mentioning_cpu)

@@ -91,7 +91,7 @@ class ModelWork(Work):
         self._structure: Structure | None = None
         self._stored: StoredValues | None = None
         self._cwd = os.getcwd()  # Keras' callbacks hold relative paths.
-        self._has_code_to_store = False
+        self._has_code_to_store = self._has_new_steps = False
 
     def start(self, options: Options, *, is_probe: bool = False) -> Call:
         return Call(self, on_chosen_device(self.adapter, options), is_probe=is_probe)
@@ -116,13 +116,15 @@ class ModelWork(Work):
             _refuse_what_needs_the_session(travelling, described)
         home = HomeCode(adapter, self.model, call.doubt)
         if self.functions:
-            home.tracer.note_functions(self.model, self.functions)
+            home.tracer.steps_of(self.model, self.functions)
         kept = call.supervisor.kept
         structure, reuse = prepare(adapter, self.model, self.choose_cargo(call), kept)
         self._structure, mirror = structure, structure.mirror.copy()
         mirror.names = Names()
+        # A new step function goes as a change, so that a warm worker can keep its copy of the model.
+        self._has_new_steps = bool(self.functions) and home.tracer.note_functions(self.model)
         of_call = travelling, *process_state.read(adapter, mirror)
-        sent = mirror.send(of_call, name="callbacks", with_changes=False)
+        sent = mirror.send(of_call, name="callbacks", changes_of=[self.model] * self._has_new_steps)
         how = launch.worker(adapter, needs_r=call.host_r(mirror.holds_foreign_code))
         if not reuse:
             call.warm(how)
@@ -195,10 +197,9 @@ class ModelWork(Work):
     def serve(self, message: messages.ForSession) -> messages.Reply | None:
         assert isinstance(message, (messages.CallHook, messages.ReadData, messages.RunAtHome))
         answer = self.copy.answer(message)
-        has_built = isinstance(message, messages.RunAtHome) and answer and answer.values
-        self._has_code_to_store |= bool(
-            has_built and message.action == "trace" and self.operation.checkpoints
-        )
+        is_trace = isinstance(message, messages.RunAtHome) and message.action == "trace"
+        has_built = bool(is_trace and answer and answer.values)
+        self._has_code_to_store |= has_built and self.operation.checkpoints
         return answer
 
     def use_pause(self, call: Call) -> None:
@@ -223,6 +224,7 @@ class ModelWork(Work):
             self.copy.store_code(call.job_folder)
         details = self._take_state(call)
         self.raised = self.copy.raised
+        self.failed_here = self.raised is not None
         if record.status == "recovered":
             self._doubt_what_was_repeated(call)
         if not details:
@@ -283,7 +285,8 @@ class ModelWork(Work):
         mirror, size = self.copy.mirror, len(structure.mirror.nodes)
         if self.copy.has_run_code and mirror.changes():  # The worker has not been told of those.
             return
-        has_changed = self.copy.has_edited or min(mirror.changed_by_peer, default=size) < size
+        has_changed = self._has_new_steps or self.copy.has_edited
+        has_changed |= min(mirror.changed_by_peer, default=size) < size
         with contextlib.suppress(SafefitError):
             if has_changed or not structure.has_roots_of(self.model):
                 structure = Structure(self.adapter, self.model, mirror.cargo)

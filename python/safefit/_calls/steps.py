@@ -113,7 +113,8 @@ class Steps(ModelWork):
         self._agreed = values.read(self.copy.mirror)
 
     def _forget_worker(self) -> None:
-        self._agreed, self._seed = {}, None
+        self._agreed = {}
+        self._seed: str | None = None
         self._traced: set[Any] = set()
         self._sent = self._level_at = 0
 

@@ -148,7 +148,7 @@ def _state_of_model(record: Record, dialect: Dialect) -> list[tuple[str, str]]:
     return notes
 
 
-def error_of(record: Record, run: Run, dialect: Dialect) -> SafefitError:
+def error_of(record: Record, run: Run, dialect: Dialect, *, is_from_session: bool = False) -> SafefitError:
     worker = BY_KIND[run.kind].subject.format(module=record.module)
     unharmed = "" if dialect.name == "cli" else f" Your {dialect.session} is unharmed."
     log, state = [("i", f"Log: {run.log}")], _state_of_model(record, dialect)
@@ -171,7 +171,8 @@ def error_of(record: Record, run: Run, dialect: Dialect) -> SafefitError:
     ]
     retries = [("i", f"It also failed with {'; '.join(dict.fromkeys(tried))}.")] if tried else []
     if run.status == "error":
-        return _job_error(record, run, diagnosis, [*retries, *(state if run.epoch else ()), *log])
+        notes = [*retries, *(state if run.epoch else ()), *log]
+        return _job_error(record, run, diagnosis, notes, "" if is_from_session else " in the worker")
     what, details = what_happened(attempt), []
     if attempt["limit"] and attempt["limit"] in record.control:
         limit = record.control[attempt["limit"]]
@@ -184,7 +185,9 @@ def error_of(record: Record, run: Run, dialect: Dialect) -> SafefitError:
     return kind(f"{worker} {what}.{unharmed}", bullets, run=run)
 
 
-def _job_error(record: Record, run: Run, diagnosis: Diagnosis, notes: list[tuple[str, str]]) -> SafefitError:
+def _job_error(
+    record: Record, run: Run, diagnosis: Diagnosis, notes: list[tuple[str, str]], where: str
+) -> SafefitError:
     text = _KERAS_FRAME.sub("", _OWN_FRAME.sub("", record.error or ""))
     lines = [line for line in text.splitlines() if line.strip()]
     if len(lines) > _MAX_ERROR_LINES:
@@ -196,7 +199,7 @@ def _job_error(record: Record, run: Run, diagnosis: Diagnosis, notes: list[tuple
         headline = f"The script failed with exit status {run.attempts[-1]['exit_status']}."
     else:
         what = "The function" if run.kind == "function" else f"`{record.step or run.kind}()`"
-        headline = f"{what} failed in the worker{f' in epoch {run.epoch}' if run.epoch else ''}."
+        headline = f"{what} failed{where}{f' in epoch {run.epoch}' if run.epoch else ''}."
     kind = with_class_of(SafefitJobError, record.error_classes, text)
     return kind(headline, [*bullets, *notes], run=run)
 

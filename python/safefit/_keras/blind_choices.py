@@ -1,7 +1,7 @@
 """What Keras decides from the devices that it sees, as it builds or compiles.
 
-A session whose GPU is hidden decides blind. So it notes what was asked for, and the worker decides again.
-Choices that Keras makes as it traces need nothing, since the worker does the tracing.
+A session decides blind where its GPU is hidden, or the worker's is elsewhere. So it notes what was asked
+for, and that is decided again for each worker. `_sync/tracer.py` sees to what Keras decides as it traces.
 """
 
 from __future__ import annotations
@@ -30,30 +30,31 @@ def _asked_xla(function: Any, args: Any, kwargs: Any) -> Any:
     return bound.arguments.get("jit_compile")
 
 
-def _compiling(function: Any, name: str) -> Any:
+def _compiling(function: Any, *, is_hidden: bool) -> Any:
     def call(model: Any, *args: Any, **kwargs: Any) -> None:
         function(model, *args, **kwargs)
         vars(model)[LEFT_TO_KERAS] = _asked_xla(function, (model, *args), kwargs) == "auto"
-        if vars(model)[LEFT_TO_KERAS]:
+        if vars(model)[LEFT_TO_KERAS] and is_hidden:
             model._compile_config.config["jit_compile"] = "auto"  # What a saved file has.
 
     return call
 
 
-def _making_optimizer(function: Any, name: str) -> Any:
+def _making_optimizer(function: Any, *, is_hidden: bool) -> Any:
     def call(optimizer: Any, *args: Any, **kwargs: Any) -> None:
         function(optimizer, *args, **kwargs)
         utilities = function.__globals__.get("tf_utils")
         can_compile = getattr(utilities, "can_jit_compile", lambda: True)  # Since 2.12.
         if _asked_xla(function, (optimizer, *args), kwargs) and can_compile():
-            vars(optimizer).update({"jit_compile": True, LEFT_TO_KERAS: True})
+            vars(optimizer)[LEFT_TO_KERAS] = True
+            optimizer.jit_compile |= is_hidden  # What a saved file has.
 
     return call
 
 
-def _silencing(function: Any, name: str) -> Any:
+def _silencing(function: Any, *, is_hidden: bool) -> Any:
     """It would say that mixed precision is slow, since this machine has no GPU."""
-    return lambda *args, **kwargs: None
+    return (lambda *args, **kwargs: None) if is_hidden else function
 
 
 WRAPPERS = {

@@ -95,8 +95,8 @@ class Keras2(Adapter):
 
     def set_xla_of_optimizer(self, optimizer: Any, on: bool | None) -> None:
         has_gpu = sys.modules["tensorflow"].config.get_visible_devices("GPU")
-        if on is False or (vars(optimizer).get(LEFT_TO_KERAS) and not has_gpu):
-            optimizer.jit_compile = False
+        if on is False or vars(optimizer).get(LEFT_TO_KERAS):
+            optimizer.jit_compile = bool(has_gpu) and on is not False
 
     def set_steps_per_execution(self, model: Any, steps: int) -> int:
         tf = sys.modules["tensorflow"]

@@ -4,11 +4,13 @@
 2. What a warm worker has kept must be shown to be the same: `warm_cache.py`, `stored_values.py`.
 3. One side runs at a time: `worker_copy.py`, `session_copy.py`.
 4. Each change of turn carries what has changed: `lazy_values.py`, `randomness.py`.
-5. A checkpoint holds every change since the job began: `WorkerCopy.save_checkpoint`, `SessionCopy._follow`.
-6. The user's code sees nothing twice: `SessionCopy._remember`, `replay.py`.
-7. Settings never flow back: `worker_copy.Overrides`.
+5. A checkpoint holds every change since the job began: `WorkerCopy.save_checkpoint`, `_graph/identity.py`.
+6. The user's code sees nothing twice: `effects.py`, `replay.py`.
+7. Settings never last in the session's model: `overrides.py`.
 8. The model ends as the result, the checkpoint or unchanged: `SessionCopy.take` and `undo`.
-9. What cannot be kept the same is refused or told: `WorkerCopy.send`, `traces.py`.
+9. What cannot be kept the same is refused or told: `WorkerCopy.send`, `drift.py`.
+
+`tracer.py` and `home_code.py` run the model's own code in the session.
 """
 
 from .._graph import rules

@@ -112,7 +112,7 @@ class SessionCopy:
             return Answer(
                 b"", error=_failure(SafefitError("A fit in the background cannot use the session."))
             )
-        data = pickle.loads(question.payload)
+        data, self.raised = pickle.loads(question.payload), None
         self.home.objects = self.mirror.nodes
 
         def code() -> _Result:

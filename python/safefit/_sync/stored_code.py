@@ -14,7 +14,6 @@ from .._graph.mirror import Mirror
 from .._graph.rules import Cargo
 from .._keras.objects import keras_bases
 from .._store import directory, model_files
-from ..errors import SafefitError
 from . import r_code
 
 
@@ -29,8 +28,9 @@ def save(job: Path, base: Mirror, now: Mirror) -> None:
     mirror = base.copy()
     mirror.cargo = Cargo.CODE
     mirror.forget_stand_ins()
-    with contextlib.suppress(SafefitError, OSError), directory.replacing(job / model_files.HOME_CODE) as file:
-        file.write(mirror.send((code, layers), with_changes=False))
+    # R can fail in any way as it walks the user's environments, and that must not end the training.
+    with contextlib.suppress(Exception), directory.replacing(job / model_files.HOME_CODE) as file:
+        file.write(mirror.send((code, layers), changes_of=()))
 
 
 def load(job: Path, base: Mirror) -> dict[str, object]:

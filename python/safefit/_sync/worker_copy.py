@@ -12,7 +12,7 @@ from .._graph.mirror import Mirror
 from .._graph.nodes import ForeignNode, LocalMethod
 from .._graph.rules import Cargo
 from .._keras import Adapter
-from .._keras.objects import is_keras_module
+from .._keras.objects import is_keras_module, keras_bases
 from .._protocol.messages import Changes, Doubted, Report, Task, Warned
 from .._store import directory, model_files, snapshot
 from . import process_state, values
@@ -67,9 +67,9 @@ class WorkerCopy:
 
     def _drop_local_methods(self) -> None:
         """They belong to the job that made them."""
-        own = vars(self.model)
-        for name in [name for name, value in own.items() if type(value) is LocalMethod]:
-            del own[name]
+        for own in (vars(node) for node in self.mirror.nodes if "Model" in keras_bases(type(node))):
+            for name in [name for name, value in own.items() if type(value) is LocalMethod]:
+                del own[name]
 
     def _forget_last_job(self) -> None:
         """Nothing of an earlier job may bear on this one, or hold its memory."""

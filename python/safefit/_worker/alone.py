@@ -7,6 +7,7 @@ has it trace all that the fit can come to need, and tries out what Keras calls b
 from __future__ import annotations
 
 import contextlib
+import functools
 import importlib
 import os
 import tempfile
@@ -90,13 +91,13 @@ class Rehearsal:
     def _rehearse_other_calls(self) -> None:
         """Only to see whether they need the session's code. Any other failure comes in its own time."""
         model = self._copy.model
-        calls = [
+        calls: list[Callable[[], Any]] = [
             lambda: type(model).reset_metrics(model),
             lambda: type(model).get_metrics_result(model),
             lambda: model.optimizer.learning_rate,
         ]
         savers = (one for one in self._copy.callbacks if "ModelCheckpoint" in keras_bases(type(one)))
-        for call in (*calls, *(lambda saver=saver: _save_as(saver, model) for saver in savers)):
+        for call in (*calls, *(functools.partial(_save_as, saver, model) for saver in savers)):
             with contextlib.suppress(Exception):
                 call()
 

@@ -29,6 +29,7 @@ class Session:
         self._link, self.copy = link, copy
         self.is_there = is_there  # It answers questions.
         self.questions = 0
+        self.calls = 0  # The questions that ran the user's code, and that the next step would ask again.
         self.arguments: Mapping[str, Any] = {}  # Those of the call, whose arrays a callback can change.
         self.after_answer: Callable[[], None] = lambda: None
         self.may_call_any_code = False  # A graph calls Python, and nobody can tell what that will use.
@@ -89,6 +90,7 @@ class Session:
 
     def run_at_home(self, action: str, objects: Any, data: Any = None) -> Reply:
         """`_sync/home_code.py` has the actions. Without `objects`, neither side looks for changes."""
+        self.calls += action not in ("make", "trace")
         payload, look = pickle.dumps(data, 5), objects is not None
         return self.ask(lambda changes: RunAtHome(changes, action, payload), look=look, root=objects)
 

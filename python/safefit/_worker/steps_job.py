@@ -76,7 +76,8 @@ class Steps:
 
     def _answer(self, step: Step) -> StepTaken:
         copy, taken = self._copy, StepTaken()
-        questions = self._job.session.questions
+        session = self._job.session
+        questions, calls = session.questions, session.calls
         if step.call:
             method, number, arguments = step.call
             model = copy.mirror.nodes[number]
@@ -91,10 +92,10 @@ class Steps:
             self._steps += 1
             if step.changes:
                 self._after_tracing(model, method, taken)
-        has_asked = self._job.session.questions != questions
+        has_asked = session.questions != questions
         if has_asked:  # The session may have fetched or set any value in the middle of the step.
             self._agreed = {}
-            taken.is_pure_graph = False
+        taken.is_pure_graph &= session.calls == calls
         if step.wants_values or has_asked or is_due(self._cost, time.monotonic() - self._sent_at):
             taken.values = self._changed_values()
         return taken

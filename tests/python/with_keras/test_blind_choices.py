@@ -96,6 +96,15 @@ def test_a_graph_for_a_gpu_is_the_one_that_a_session_with_a_gpu_traces(keras3, b
     assert ("CudnnRNNV3" in expected[0], expected[1]) == (layer != "SimpleRNN", layer == "SimpleRNN")
 
 
+def test_a_session_with_no_gpu_leaves_xla_to_a_worker_that_has_one(keras3, see_gpu):
+    with safefit.with_safe_mode():
+        model = small(keras3)
+    assert model.get_compile_config()["jit_compile"] is False
+    see_gpu()
+    adapter_of(model).choose_again(model)
+    assert model.jit_compile
+
+
 def test_a_saved_model_does_not_keep_the_blind_choice(keras3, blind, see_gpu, tmp_path):
     blind(lambda: small(keras3)).save(tmp_path / "model.keras")
     see_gpu()

@@ -185,6 +185,12 @@ def test_a_metric_that_keeps_its_state_in_python(keras):
     assert_same_in_safe_mode(keras, program)
 
 
+def test_tracing_fetches_no_weights_from_the_worker(keras, monkeypatch):
+    monkeypatch.setattr("safefit._calls.call.Call.fetch", lambda *_: pytest.fail("It fetched."))
+    safefit.safe_fit(small(keras), X, Y, validation_split=0.25, verbose=0)
+    assert safefit.safe_last_run().status == "ok"
+
+
 def test_a_models_own_fit_runs_here(keras):
     class Own(keras.Sequential):
         def fit(self, *args, **kwargs):

@@ -133,9 +133,9 @@ def arrays_in(name):
 def test_unchanged_weights_and_objects_are_not_written_again(keras):
     model = small(keras)
     safefit.safe_fit(model, X, Y, verbose=0)
-    for _ in range(2):
-        safefit.safe_predict(model, X, verbose=0)
+    safefit.safe_predict(model, X, verbose=0)
     counters = 0 if is_keras3(keras) else 1  # Keras 2 counts its predictions in a variable.
+    assert was_warm()
     assert (arrays_in("job/state.npz"), len(arrays_in("result.npz"))) == ([], counters)
     (supervisor,) = pool.current().supervisors
     structure = supervisor.kept.structure

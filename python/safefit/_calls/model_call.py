@@ -29,6 +29,7 @@ from .._sync.input_arrays import InputArrays
 from .._sync.randomness import Randomness
 from .._sync.session_copy import SessionCopy
 from .._sync.stored_values import StoredValues
+from .._sync.tracer import Tracer
 from .._sync.warm_cache import Kept, Structure, prepare
 from ..errors import SafefitError
 from . import placement, wording
@@ -115,16 +116,12 @@ class ModelWork(Work):
         if not self.is_attached:
             _refuse_what_needs_the_session(travelling, described)
         home = HomeCode(adapter, self.model, call.doubt)
-        if self.functions:
-            home.tracer.steps_of(self.model, self.functions)
         kept = call.supervisor.kept
-        structure, reuse = prepare(adapter, self.model, self.choose_cargo(call), kept)
+        structure, reuse = self._prepare(call, home.tracer)
         self._structure, mirror = structure, structure.mirror.copy()
         mirror.names = Names()
-        # A new step function goes as a change, so that a warm worker can keep its copy of the model.
-        self._has_new_steps = bool(self.functions) and home.tracer.note_functions(self.model)
         of_call = travelling, *process_state.read(adapter, mirror)
-        sent = mirror.send(of_call, name="callbacks", changes_of=[self.model] * self._has_new_steps)
+        sent = mirror.send(of_call, name="callbacks", with_changes=self._has_new_steps)
         how = launch.worker(adapter, needs_r=call.host_r(mirror.holds_foreign_code))
         if not reuse:
             call.warm(how)
@@ -158,6 +155,19 @@ class ModelWork(Work):
         self._has_code_to_store = self.operation.checkpoints and not call.is_probe
         self._doubt_if_drifted(call)
         return how
+
+    def _prepare(self, call: Call, tracer: Tracer) -> tuple[Structure, messages.Reuse | None]:
+        """Making a step function changes the model. If a warm worker has the model as it was before, that
+        goes as a change, and the worker keeps its copy."""
+        kept, found = call.supervisor.kept, None
+        if kept and kept.structure.model is self.model:
+            found = prepare(self.adapter, kept)
+        has_new_steps = bool(self.functions) and tracer.note_functions(self.model, self.functions)
+        cargo = self.choose_cargo(call)
+        if found is None or found[0].mirror.cargo is not cargo:
+            return Structure(self.adapter, self.model, cargo), None
+        self._has_new_steps = has_new_steps
+        return found
 
     def open(
         self, call: Call, task: Task, copy: SessionCopy, travelling: list[Any], reuse: messages.Reuse | None

@@ -144,14 +144,9 @@ class Mirror:
             if self._agreed.get(self._numbers.get(id(earlier.nodes[number]), -1)) is not contents
         ]
 
-    def send(
-        self, root: Any = None, *, name: str = "model", changes_of: Iterable[Any] | None = None
-    ) -> bytes:
-        """Pickle `root` and what has changed, in every node or else in `changes_of`.
-
-        An error calls `root`, or its first item, by `name`.
-        """
-        changes = self.changes(None if changes_of is None else [self._numbers[id(n)] for n in changes_of])
+    def send(self, root: Any = None, *, name: str = "model", with_changes: bool = True) -> bytes:
+        """Pickle `root` and what changed. An error calls `root`, or its first item, by `name`."""
+        changes = self.changes() if with_changes else {}
         self.last_edits = []
         if root is None and not changes:
             return b""

@@ -24,7 +24,7 @@ def save(path: Path, value: Any, *, name: str, strict: bool = True) -> Mirror:
     contents, mirror = pack(value, name=name, strict=strict)
     changes = process_state.for_code_in(mirror)
     if any(changes):
-        contents.details["modules"] = mirror.send(changes, name=name, changes_of=())
+        contents.details["modules"] = mirror.send(changes, name=name, with_changes=False)
         contents.values.update(values.read(mirror))
     snapshot.save(path, contents, values.names(mirror))
     return mirror

@@ -30,7 +30,7 @@ def save(job: Path, base: Mirror, now: Mirror) -> None:
     mirror.forget_stand_ins()
     # R can fail in any way as it walks the user's environments, and that must not end the training.
     with contextlib.suppress(Exception), directory.replacing(job / model_files.HOME_CODE) as file:
-        file.write(mirror.send((code, layers), changes_of=()))
+        file.write(mirror.send((code, layers), with_changes=False))
 
 
 def load(job: Path, base: Mirror) -> dict[str, object]:

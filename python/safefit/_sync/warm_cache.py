@@ -38,13 +38,12 @@ class Kept(NamedTuple):
     stored: StoredValues
 
 
-def prepare(adapter: Adapter, model: Any, cargo: Cargo, kept: Kept | None) -> tuple[Structure, Reuse | None]:
-    """The structure to send, and how the worker's own copy can stand in for it, if it can."""
-    if kept is None or kept.mirror.cargo is not cargo:
-        return Structure(adapter, model, cargo), None
+def prepare(adapter: Adapter, kept: Kept) -> tuple[Structure, Reuse | None]:
+    """The kept model's present structure, and how the worker's own copy can stand in for it, if it can."""
+    model, cargo = kept.structure.model, kept.mirror.cargo
     is_unchanged = kept.structure.is_current(model)
     structure = kept.structure if is_unchanged else Structure(adapter, model, cargo)
-    if kept.structure.data != structure.data or kept.mirror.number_of(model) is None:
+    if kept.structure.data != structure.data:
         return structure, None
     numbers = kept.mirror.numbers_of(structure.mirror.nodes)
     # Equal pickles show equal contents, and an unchanged mirror shows the same objects.

@@ -12,6 +12,7 @@ import tensorflow as tf
 from faults import Fault
 from models import STOP, X, Y, assert_same_in_safe_mode, seed, small, state
 from safefit._backends import tf_graphs, tf_private
+from safefit._calls.call import Call
 
 
 def pinball(world):
@@ -186,9 +187,10 @@ def test_a_metric_that_keeps_its_state_in_python(keras):
 
 
 def test_tracing_fetches_no_weights_from_the_worker(keras, monkeypatch):
-    monkeypatch.setattr("safefit._calls.call.Call.fetch", lambda *_: pytest.fail("It fetched."))
-    safefit.safe_fit(small(keras), X, Y, validation_split=0.25, verbose=0)
-    assert safefit.safe_last_run().status == "ok"
+    fetched, fetch = [], Call.fetch
+    monkeypatch.setattr(Call, "fetch", lambda *args: fetched.append(fetch(*args)) or fetched[-1])
+    safefit.safe_fit(small(keras, keras.layers.Dense(500)), X, Y, validation_split=0.25, verbose=0)
+    assert sum(map(len, fetched)) < 2000
 
 
 def test_a_models_own_fit_runs_here(keras):

@@ -18,6 +18,8 @@ STATEFUL_RANDOM_OP = re.compile(
 )
 _CHOSEN_GPUS = "_safefit_chosen_gpus"
 _SEED_MARK = "_safefit_seed_mark"
+# Building an optimizer calls these on every weight, and would otherwise fetch the whole model.
+_NEED_NO_VALUE = frozenset({"device", "_var_key"})
 PYTHON_OP = re.compile(r"\w*PyFunc")
 OP_ON_FILES = re.compile(
     r"(Read|Write|Text)File|MatchingFiles|(Record|TextLine|CSV|Sql|LMDB|Load|Snapshot|SnapshotChunk)Dataset|^IO>"
@@ -235,13 +237,13 @@ def _uses_variables(dataset: Any) -> bool:
 def watch_variables(on_variable: Callable[[Any], None], on_any: Callable[[], None]) -> Iterator[None]:
     """Report each use of a variable's value, and each run of a graph, which may use any.
 
-    Tracing and asking for a variable's device use its handle too, but not its value.
+    Tracing uses a variable's handle too, but not its value.
     """
     is_eager = _tf().executing_eagerly
 
     def on_handle(variable: Any) -> None:
         users = sys._getframe(3).f_code.co_name, sys._getframe(4).f_code.co_name
-        if is_eager() and "device" not in users:
+        if is_eager() and _NEED_NO_VALUE.isdisjoint(users):
             on_variable(variable)
 
     def on_table(table: Any) -> None:

@@ -45,14 +45,14 @@ safe_map <- function(.x, .f, ..., settings = tf_settings(), control = safe_contr
   skipped <- lengths(rows) > 0
   note_other_seeds(sum(vapply(rows[skipped], `[[`, 0L, "seed") != seeds[skipped]))
   shared <- list(
-    call = core("pack", box(call)),
+    call = core("pack", box(call), TRUE),
     "function" = rlang::hash(deparse(.f)),
     packages = session_packages(),
     env = as.list(Filter(nzchar, Sys.getenv(c("KERAS_BACKEND", "TF_USE_LEGACY_KERAS"))))
   )
   todo <- which(!skipped)
   tasks <- lapply(todo, function(i) {
-    list(item = core("pack", box(list(args = items[[i]], seed = seeds[[i]]))), seed = seeds[[i]])
+    list(item = core("pack", box(list(args = items[[i]], seed = seeds[[i]])), FALSE), seed = seeds[[i]])
   })
   bar <- cli::cli_progress_bar("Runs", total = length(todo))
   keep <- function(position, row) {

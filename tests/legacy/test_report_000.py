@@ -46,6 +46,12 @@ def test_safe_fit_survives_names_cudnn_clears_mlir_and_finishes_on_the_cpu(old_r
     assert printed.count("plain `predict()` runs on the CPU") == 1
 
 
+def test_a_background_fit_ends_on_the_cpu_with_no_help_from_the_session():
+    env = {"PYTHONPATH": str(REPOSITORY / "python"), **WITH_GPU}
+    done = run([python("tf2.6"), PROGRAMS / "in_background.py"], **env)
+    assert done.stdout.split()[-3:] == ["recovered", "cuda-library-missing", "CPU"], done.stderr
+
+
 def test_the_session_traces_the_graph_that_a_session_with_the_gpu_would():
     env = {"PYTHONPATH": str(REPOSITORY / "python"), **WITH_GPU}
     done = [run([python("tf2.6"), PROGRAMS / "graph_for_gpu.py", way], **env) for way in ("plain", "safe")]

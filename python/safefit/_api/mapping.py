@@ -45,12 +45,19 @@ def safe_map(
 
     if not callable(function):
         raise SafefitError(f"The first argument must be a function, not {function!r:.80}.")
-    options, call = resolve(settings, control), map_item.pack((function, (), {}), "the function")
+    options, call = (
+        resolve(settings, control),
+        map_item.pack((function, (), {}), "the function", is_call=True),
+    )
     code = getattr(function, "__code__", None)
     identity = hashlib.sha1(repr((code.co_code, code.co_names) if code else function).encode()).hexdigest()
     shared = {"call": call, "function": identity, "packages": None, "env": None}
     tasks = [
-        {**shared, "item": map_item.pack((item,), "an item"), "seed": random.randrange(1, 2**31)}
+        {
+            **shared,
+            "item": map_item.pack((item,), "an item", is_call=False),
+            "seed": random.randrange(1, 2**31),
+        }
         for item in items
     ]
     if executor is None:

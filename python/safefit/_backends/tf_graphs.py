@@ -226,7 +226,14 @@ def handle_in_worker(capture: Any) -> Any:
     """The tensor to give a graph for one of its captures."""
     if inherits(capture, "LookupInterface"):
         return capture.resource_handle
-    return capture if tf_private.is_eager_tensor(capture) else _handle_of(capture)
+    if tf_private.is_eager_tensor(capture):
+        return capture
+    if not _is_owner(capture):
+        raise ValueError(
+            "The model's step uses a kind of lookup table that cannot be sent to the worker. "
+            "Build and fit the model inside `safe_run()`."
+        )
+    return _handle_of(capture)
 
 
 def _note_draws_here(concrete: Any, graph: Graph, on_lost_count: Callable[[], None]) -> None:

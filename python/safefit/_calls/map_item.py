@@ -21,9 +21,9 @@ from .._sync import copy, values
 from .call import Call, Options, Work
 
 
-def pack(value: Any, name: str = ".f") -> bytes:
+def pack(value: Any, name: str = ".f", *, is_call: bool) -> bytes:
     with tempfile.TemporaryDirectory(prefix="safefit-") as folder:
-        copy.save(Path(folder, copy.CALL), value, name=name)
+        copy.save(Path(folder, copy.CALL), value, name=name, is_call=is_call)
         return Path(folder, copy.CALL).read_bytes()
 
 

@@ -120,7 +120,9 @@ class Keras3(Adapter):
         for layer in model._flatten_layers():
             if self.backend.name == "tensorflow" and self._uses_cudnn(layer):
                 layer.supports_jit = False
-        if vars(model).get(LEFT_TO_KERAS) and not model.run_eagerly:
+        # Only on TensorFlow does the choice depend on the devices, and without a GPU it is against XLA.
+        is_blind = vars(model).get(LEFT_TO_KERAS) and self.backend.name == "tensorflow"
+        if is_blind and not (model._jit_compile or model.run_eagerly):
             model.jit_compile = model._resolve_auto_jit_compile()
         elif model._jit_compile:
             model.jit_compile = False  # TensorFlow skips an assignment that changes nothing.

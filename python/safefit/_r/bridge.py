@@ -187,11 +187,11 @@ def ask_background(handle: Any, method: str, /, **kwargs: Any) -> Any:
 
 
 @_entry
-def pack(box: Any) -> bytearray:
+def pack(box: Any, is_call: bool) -> bytearray:
     from .._calls import map_item
     from .._sync.r_code import RValue
 
-    return bytearray(map_item.pack(RValue(box, ".f")))
+    return bytearray(map_item.pack(RValue(box, ".f"), is_call=is_call))
 
 
 @_entry

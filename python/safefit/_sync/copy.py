@@ -19,10 +19,10 @@ def pack(value: Any, *, name: str, strict: bool = True) -> tuple[snapshot.Snapsh
     return snapshot.Snapshot(values.read(mirror), details), mirror
 
 
-def save(path: Path, value: Any, *, name: str, strict: bool = True) -> Mirror:
-    """For a worker, which also gets what the session has changed in the modules that the value may use."""
+def save(path: Path, value: Any, *, name: str, strict: bool = True, is_call: bool = True) -> Mirror:
+    """With a call goes the state of the session that its code may read. One item of a map needs no more."""
     contents, mirror = pack(value, name=name, strict=strict)
-    changes = process_state.for_code_in(mirror)
+    changes = process_state.for_code_in(mirror) if is_call else ()
     if any(changes):
         contents.details["modules"] = mirror.send(changes, name=name, with_changes=False)
         contents.values.update(values.read(mirror))

@@ -44,6 +44,8 @@ class Checkpoints:
         self._best_file = task.folder / directory.JOB / model_files.BEST
         self._best: dict[int, Any] = {}
         self._first_epoch: int | None = None
+        # A background fit writes its first checkpoint once it has its graphs, which is soon enough.
+        self._awaits_graphs = task.runs_graphs and not task.is_attached
 
     def _of(self, kind: str) -> list[Any]:
         return [callback for callback in self._own if kind in keras_bases(type(callback))]
@@ -136,7 +138,7 @@ class Checkpoints:
         """A later attempt must start here, and not from a backup that this one goes on to write."""
         if self._first_epoch is None:
             self._first_epoch = epoch
-            if self._of("BackupAndRestore") and not self._copy.checkpoint:
+            if self._of("BackupAndRestore") and not (self._copy.checkpoint or self._awaits_graphs):
                 self.save_start()
 
     def save_start(self) -> None:

@@ -105,6 +105,13 @@ def test_a_session_with_no_gpu_leaves_xla_to_a_worker_that_has_one(keras3, see_g
     assert model.jit_compile
 
 
+def test_xla_that_the_user_turns_on_after_compiling_stays_on(keras3, blind):
+    model = blind(lambda: small(keras3))
+    model.jit_compile = True
+    adapter_of(model).choose_again(model)
+    assert model.jit_compile
+
+
 def test_a_saved_model_does_not_keep_the_blind_choice(keras3, blind, see_gpu, tmp_path):
     blind(lambda: small(keras3)).save(tmp_path / "model.keras")
     see_gpu()

@@ -23,6 +23,7 @@ def test_a_module_that_is_imported_within_a_function_has_the_sessions_values(ker
         keras, lambda: small(keras, loss=loss, run_eagerly=True).evaluate(X, Y, verbose=0)
     )
     assert safefit.safe_run(loss, [2, 1]) == 50
+    assert [run.value for run in safefit.safe_map([2, 3], lambda a: loss(a, 1))] == [50, 200]
 
 
 def test_a_patched_class_of_keras_is_patched_for_that_job_alone(keras):

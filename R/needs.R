@@ -135,7 +135,8 @@ walk_code <- function(code, local, found) {
     if (head == "UseMethod") found$generics <- c(found$generics, parts[[1]])
   }
   if (head %in% c("$", "[[") && length(parts) == 2 && is_global_env(parts[[1]])) {
-    found$variables <- c(found$variables, if (head == "$" || is.character(parts[[2]])) as.character(parts[[2]]))
+    is_written_out <- head == "$" || is.character(parts[[2]])
+    found$variables <- c(found$variables, if (is_written_out) as.character(parts[[2]]))
   }
   walk_call(head, parts, local, found)
 }

@@ -17,7 +17,7 @@ is_map <- function(env) {
   exists("key_idx_map", envir = env, inherits = FALSE)
 }
 
-# As `attach()` puts one on the search path. A front end's own, such as "tools:rstudio", is of no use in a worker.
+# As `attach()` puts one on the search path. A worker has no use for a front end's, as "tools:rstudio".
 is_attached_data <- function(env) {
   name <- environmentName(env)[[1]]
   name %in% search() && !startsWith(name, "tools:") && !is_shared(env) &&
@@ -25,7 +25,9 @@ is_attached_data <- function(env) {
 }
 
 describe_environment <- function(env, whole = FALSE) {
-  kinds <- c(global = identical(env, globalenv()), map = is_map(env), attached = is_attached_data(env), plain = TRUE)
+  kinds <- c(
+    global = identical(env, globalenv()), map = is_map(env), attached = is_attached_data(env), plain = TRUE
+  )
   list(address = rlang::obj_address(env), box = box(env), kind = names(which(kinds))[[1]], whole = whole)
 }
 

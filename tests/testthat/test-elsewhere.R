@@ -33,7 +33,7 @@ test_that("a place is checked, and prints as it is written", {
   )
 })
 
-test_that("a model with R code trains over ssh with the same bits, and needs an R there only if it is eager", {
+test_that("R code in a model trains over ssh with the same bits, and needs an R there only if eager", {
   skip_if_quick()
   skip_if_bare()
   skip_on_os(c("windows", "mac"))
@@ -64,5 +64,7 @@ test_that("a model with R code trains over ssh with the same bits, and needs an 
   suppressMessages(safe_fit(model, x, y, epochs = 2, verbose = 0, control = control))
   expect_identical(model$get_weights(), weights[[1]])
   model$compile(optimizer = "adam", loss = loss, run_eagerly = TRUE)
-  expect_error(suppressMessages(safe_fit(model, x, y, control = control)), "It has no R", class = "safefit_error")
+  expect_error(
+    suppressMessages(safe_fit(model, x, y, control = control)), "It has no R", class = "safefit_error"
+  )
 })

@@ -110,7 +110,8 @@ model_with_r_classes <- function(...) {
     reset_state = function() self$total$assign(0)
   )
   model <- small_model(layer_scale(factor = 3), ...)
-  model$compile(optimizer = "adam", loss = weighted(function() 2), metrics = list(metric_total(name = "total")))
+  metrics <- list(metric_total(name = "total"))
+  model$compile(optimizer = "adam", loss = weighted(function() 2), metrics = metrics)
   list(model = model, classes = list(Scale = layer_scale))
 }
 

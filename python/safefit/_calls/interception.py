@@ -97,7 +97,9 @@ def _adopt(module: Any) -> None:
 
 def _patchable() -> Iterator[tuple[Any, str]]:
     for model in _classes:
-        yield from ((model, name) for name in ("compile", *_methods_of("model")))
+        yield from ((model, name) for name in _methods_of("model"))
+        # It is patched where it is defined, or Keras would take it for the user's and not compile on loading.
+        yield next(base for base in model.__mro__ if "compile" in vars(base)), "compile"
         layer = next(base for base in model.__mro__ if base.__name__ == "Layer")
         own = (cls for cls in _descendants(layer) if is_keras_module(cls.__module__))
         yield from ((cls, name) for cls in own for name in _methods_of("layer") if name in vars(cls))

@@ -97,7 +97,8 @@ class Rehearsal:
             lambda: model.optimizer.learning_rate,
         ]
         savers = (one for one in self._copy.callbacks if "ModelCheckpoint" in keras_bases(type(one)))
-        for call in (*calls, *(functools.partial(_save_as, saver, model) for saver in savers)):
+        calls += [functools.partial(_save_as, saver, model) for saver in savers]
+        for call in calls:
             with contextlib.suppress(Exception):
                 call()
 

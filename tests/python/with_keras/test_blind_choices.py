@@ -112,6 +112,11 @@ def test_xla_that_the_user_turns_on_after_compiling_stays_on(keras3, blind):
     assert model.jit_compile
 
 
+def test_a_model_that_is_loaded_while_the_gpu_is_hidden_is_compiled(keras3, blind, tmp_path):
+    small(keras3).save(tmp_path / "model.keras")
+    assert blind(lambda: keras3.saving.load_model(tmp_path / "model.keras")).compiled
+
+
 def test_a_saved_model_does_not_keep_the_blind_choice(keras3, blind, see_gpu, tmp_path):
     blind(lambda: small(keras3)).save(tmp_path / "model.keras")
     see_gpu()

@@ -86,8 +86,7 @@ identity_of <- function(x) {
     contents <- list(contents, contents_of(values, seen))
   }
   # A worker has the session's options, so those that the code names bear on its result.
-  named <- options()[intersect(sort(as.character(seen$needs$strings), method = "radix"), names(options()))]
-  named <- Filter(is_plain_data, named)
+  named <- Filter(is_plain_data, options()[names(options()) %in% seen$needs$strings])
   list(contents = contents, details = c(seen$details, if (length(named)) rlang::hash(as_bytes(named))))
 }
 

@@ -52,7 +52,7 @@ safe_map <- function(.x, .f, ..., settings = tf_settings(), control = safe_contr
   )
   todo <- which(!skipped)
   tasks <- lapply(todo, function(i) {
-    list(item = core("pack", box(list(args = items[[i]], seed = seeds[[i]])), FALSE), seed = seeds[[i]])
+    list(item = core("pack", box(list(args = items[[i]], seed = seeds[[i]]))), seed = seeds[[i]])
   })
   bar <- cli::cli_progress_bar("Runs", total = length(todo))
   keep <- function(position, row) {

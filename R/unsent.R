@@ -5,7 +5,6 @@
 names_in <- function(env) {
   names <- grep("^[.]", names(env), value = TRUE, invert = TRUE)
   is_plain <- !rlang::env_binding_are_lazy(env, names) & !rlang::env_binding_are_active(env, names)
-  names <- sort(names, method = "radix")
   vapply(names, function(name) is_plain[[name]] && is.function(env[[name]]), NA)
 }
 

@@ -26,7 +26,7 @@ excluded_from <- function(package) {
   if (package != "base" && isNamespaceLoaded(package)) {
     exported <- c(getNamespaceExports(package), names(getNamespaceInfo(package, "lazydata")))
     attached <- names(as.environment(paste0("package:", package)))
-    as.list(sort(grep("^[.]__", setdiff(exported, attached), value = TRUE, invert = TRUE), method = "radix"))
+    as.list(sort(grep("^[.]__", setdiff(exported, attached), value = TRUE, invert = TRUE)))
   }
 }
 

@@ -187,7 +187,7 @@ def ask_background(handle: Any, method: str, /, **kwargs: Any) -> Any:
 
 
 @_entry
-def pack(box: Any, is_call: bool) -> bytearray:
+def pack(box: Any, is_call: bool = False) -> bytearray:
     from .._calls import map_item
     from .._sync.r_code import RValue
 

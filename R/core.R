@@ -57,6 +57,7 @@ helpers <- function() {
     write = write_console,
     environment = changed_environment,
     confirm = confirm,
+    collect_garbage = function() is.null(gc()),
     signal_pending = function() signal_pending(NULL),
     fail_import = fail_import,
     default_log_levels = function() list(if (isNamespaceLoaded("keras3") && !the$had_log_level) "2" else ""),

@@ -16,6 +16,7 @@ import uuid
 import weakref
 from typing import Any, Callable, Iterator, Mapping
 
+from .. import _frontend
 from .._stored import stored
 from ..errors import SafefitError
 from . import tf_private
@@ -26,6 +27,8 @@ _THIS_PROCESS = uuid.uuid4().hex[:8]
 _GRAPH = "_safefit_graph"
 SESSION = "the session"
 alive: weakref.WeakValueDictionary[str, Graph] = weakref.WeakValueDictionary()
+_GRAPHS_BETWEEN_COLLECTIONS = 30
+_alive_after_collecting = 0
 
 
 @stored
@@ -77,6 +80,17 @@ class Graph:
 
 def _tf() -> Any:
     return importlib.import_module("tensorflow")
+
+
+def free_unused() -> None:
+    """A dropped model's graphs are in reference cycles, which Python seldom looks for once TensorFlow's
+    millions of objects are loaded. Until it does, the session and the worker both keep them."""
+    global _alive_after_collecting
+    if len(alive) >= _alive_after_collecting + _GRAPHS_BETWEEN_COLLECTIONS:
+        if _frontend.current().r:  # R holds a dropped model until it collects its own garbage.
+            _frontend.r_host().collect_garbage()
+        gc.collect()
+        _alive_after_collecting = len(alive)
 
 
 def is_function(obj: Any) -> bool:

@@ -213,7 +213,8 @@ class ModelWork(Work):
         return answer
 
     def use_pause(self, call: Call) -> None:
-        """The first trace builds the model, and R code keeps what it has built, so that is waited for."""
+        tf_graphs.free_unused()
+        # The first trace builds the model, and R code keeps what it has built, so that is waited for.
         step = steps.of_model(self.model)[0]
         if self._has_code_to_store and step and step.graphs:
             self._has_code_to_store = False

@@ -242,7 +242,7 @@ def handle_in_worker(capture: Any) -> Any:
         return capture.resource_handle
     if tf_private.is_eager_tensor(capture):
         return capture
-    if not _is_owner(capture):
+    if _handle_of(capture) is None:
         raise ValueError(
             "The model's step uses a kind of lookup table that cannot be sent to the worker. "
             "Build and fit the model inside `safe_run()`."

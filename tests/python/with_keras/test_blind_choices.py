@@ -70,6 +70,7 @@ def test_xla_beside_recurrent_layers(keras3, blind, see_gpu, layer, options, tak
     assert model.jit_compile == make().jit_compile == (takes_xla and bool(jit_compile))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layer", ["LSTM", "GRU", "SimpleRNN"])
 def test_a_graph_for_a_gpu_is_the_one_that_a_session_with_a_gpu_traces(keras3, blind, see_gpu, layer):
     def make():

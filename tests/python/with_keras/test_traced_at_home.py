@@ -23,6 +23,7 @@ def at_epoch_end(keras, action):
     return [keras.callbacks.LambdaCallback(on_epoch_end=lambda epoch, logs: action(epoch))]
 
 
+@pytest.mark.slow
 def test_the_users_code_is_traced_here_as_often_as_by_fit_and_no_step_runs_here(keras, monkeypatch):
     def program():
         traced_in = []
@@ -163,6 +164,7 @@ def test_python_within_a_step_runs_here_with_its_gradient_and_can_stop_the_fit(k
     assert assert_same_in_safe_mode(keras, program)[2] == [os.getpid()] * 7
 
 
+@pytest.mark.slow
 def test_a_metric_that_keeps_its_state_in_python(keras):
     class Median(keras.metrics.Metric):
         def __init__(self):
@@ -215,6 +217,7 @@ def test_a_step_function_of_the_users_own_is_refused(keras):
         safefit.safe_fit(model, X, Y, verbose=0)
 
 
+@pytest.mark.slow
 def test_a_pipeline_that_calls_the_model_sees_its_present_weights(keras):
     def program():
         model, seen = small(keras), []
@@ -247,6 +250,7 @@ def with_noise(keras):
     return small(keras, Noise())
 
 
+@pytest.mark.slow
 def test_random_operations_go_on_from_fit_to_fit_and_start_again_with_the_seed(keras):
     def program():
         models = [with_noise(keras) for _ in range(2)]
@@ -368,6 +372,7 @@ def test_a_background_fit_has_all_its_graphs_and_needs_the_session_no_more(keras
     assert job.status() == "recovered"
 
 
+@pytest.mark.slow
 def test_tensorboard_gets_the_summaries_of_the_users_step(keras, tmp_path):
     class Reporting(keras.layers.Layer):
         def call(self, x):

@@ -8,6 +8,7 @@ import safefit
 from models import X, Y, assert_same_in_safe_mode, small
 
 
+@pytest.mark.slow
 def test_a_module_that_is_imported_within_a_function_has_the_sessions_values(keras, tmp_path, monkeypatch):
     (tmp_path / "own_settings.py").write_text("WEIGHT = 1.0\n")
     monkeypatch.syspath_prepend(tmp_path)
@@ -23,7 +24,7 @@ def test_a_module_that_is_imported_within_a_function_has_the_sessions_values(ker
         keras, lambda: small(keras, loss=loss, run_eagerly=True).evaluate(X, Y, verbose=0)
     )
     assert safefit.safe_run(loss, [2, 1]) == 50
-    assert [run.value for run in safefit.safe_map([2, 3], lambda a: loss(a, 1))] == [50, 200]
+    assert [run.value for run in safefit.safe_map(lambda a: loss(a, 1), [2, 3])] == [50, 200]
 
 
 def test_a_patched_class_of_keras_is_patched_for_that_job_alone(keras):

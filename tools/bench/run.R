@@ -61,6 +61,13 @@ benchmarks <- list(
     at_batches <- list(callback_lambda(on_train_batch_end = read_loss))
     race("The same, with an R callback at each batch's end", both("conv", 20, callbacks = at_batches))
   },
+  own_loss = function() {
+    with_r_loss <- function(made) {
+      compile(made$model, optimizer = "adam", loss = function(y_true, y_pred) (y_true - y_pred)^2)
+      NULL
+    }
+    race("Iris, one epoch with a loss written in R", both("iris", 1, more = with_r_loss))
+  },
   rows = function() {
     predicting <- function(predict) {
       function() {

@@ -12,18 +12,16 @@ import importlib
 import re
 import tempfile
 import types
-import uuid
 import weakref
 from typing import Any, Callable, Iterator, Mapping
 
 from .. import _frontend
+from .._graph.stand_ins import THIS_PROCESS
 from .._stored import stored
 from ..errors import SafefitError
 from . import tf_private
 from .tf_private import inherits, private_module
 
-# A function's name is unique only within the process that traced it, so a worker adds this to it.
-_THIS_PROCESS = uuid.uuid4().hex[:8]
 _GRAPH = "_safefit_graph"
 SESSION = "the session"
 alive: weakref.WeakValueDictionary[str, Graph] = weakref.WeakValueDictionary()
@@ -36,7 +34,7 @@ class Graph:
     """One trace of a function. It travels in the mirror, so the variables that it captures do too."""
 
     name: str
-    process: str
+    process: str  # The name is unique only within the process that traced it, so a worker adds this.
     library: bytes  # The function and those that it calls, as a FunctionDefLibrary.
     operations: frozenset[str]
     config: bytes  # The session's switches, which TensorFlow writes into each call of another function.
@@ -181,7 +179,7 @@ def _describe(concrete: Any, supplied: Mapping[str, Any]) -> Graph:
 
     graph = Graph()
     graph.name = concrete.function_def.signature.name
-    graph.process = _THIS_PROCESS
+    graph.process = THIS_PROCESS
     graph.library = library.SerializeToString()
     graph.operations = operations
     graph.config = private_module("eager.context").context().function_call_options.config_proto_serialized

@@ -125,9 +125,9 @@ class Steps(ModelWork):
         if not known and (adapter_of(model) is not self.adapter or len(self._compiled) >= _MAX_MODELS):
             return False
         functions, cargo = placement.functions_for(kind, {}), self.copy.mirror.cargo
-        if known and self.copy.home.tracer.steps_of(model, functions) == keras_steps.of_model(model):
+        steps = self.copy.home.tracer.steps_of(model, functions)
+        if known and steps == keras_steps.of_model(model):
             return True
-        self.copy.home.tracer.steps_of(model, functions)
         if (
             placement.cargo_for(self.adapter, model, functions, self._call.record.settings["asked"])
             is not cargo
